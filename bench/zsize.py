@@ -14,9 +14,8 @@ MESSAGES = 3003
 COPIES = 91
 TIMED_RUNS = 3
 
-# The sample has a fixed size, so more seeds can be tried on fewer copies, with one codec of each cost.
+# The sample has a fixed size, so more seeds can be tried on fewer copies.
 FEW_COPIES = 13
-FEW_SETTINGS = "--compression=gzip-5,zstd-3,zstd-13"
 
 
 def data_bytes(folder: Path, *options: str) -> dict[tuple[str, int], int]:
@@ -34,22 +33,23 @@ def accuracy(work: str, answers: list[dict[tuple[str, int], int]], exact: dict[t
 
 def cases(bench: Bench) -> Iterator[Line]:
     messages = bench.scaled(MESSAGES)
-    few = bench.disk / "few"
+    # Only tmpfs is sure to stay warm: a virtual machine may hand idle cache back to its host.
+    few = bench.memory / "few"
     few.mkdir()
     run([bench.program("fs-mail"), "synth", f"--messages={messages}", few / "0"])
     for copy in range(1, COPIES):
-        shutil.copytree(few / "0", (few if copy < FEW_COPIES else bench.disk) / str(copy))
+        shutil.copytree(few / "0", (few if copy < FEW_COPIES else bench.memory) / str(copy))
     one = data_bytes(few / "0", "--exact")
 
     answers: list[dict[tuple[str, int], int]] = []
     times = [
-        seconds(lambda: answers.append(data_bytes(bench.disk, f"--seed={len(answers)}")))
+        seconds(lambda: answers.append(data_bytes(bench.memory, f"--seed={len(answers)}")))
         for _ in range(min(TIMED_RUNS, bench.pairs))
     ]
     work = f"`fslab zfs`, {messages * COPIES:,} synthetic messages, every setting"
-    yield under(f"{work}, warm", times, 30)
+    yield under(f"{work}, on tmpfs", times, 30)
     yield accuracy(f"{work}, against `--exact`", answers, {key: size * COPIES for key, size in one.items()})
 
-    answers = [data_bytes(few, FEW_SETTINGS, f"--seed={seed}") for seed in range(2 * bench.pairs)]
-    work = f"`fslab zfs`, {messages * FEW_COPIES:,} messages, three settings, against `--exact`"
+    answers = [data_bytes(few, f"--seed={seed}") for seed in range(2 * bench.pairs)]
+    work = f"`fslab zfs`, {messages * FEW_COPIES:,} messages, every setting, against `--exact`"
     yield accuracy(work, answers, {key: size * FEW_COPIES for key, size in one.items()})

@@ -49,6 +49,7 @@ static void report_total(const struct job *job, const struct design *design, con
     json_count("metadata_stored_bytes", overhead.stored);
     if (design->effort[setting]) {
         json_count("logical_bytes", survey->logical_bytes);
+        json_count("blocks", survey->blocks);
         json_real("effort", design->effort[setting]);
         survey_report_guesses(survey->guesses[pool]);
     } else {

@@ -26,7 +26,10 @@ void sample_guess(const struct pool *pool, uint32_t block_size, uint32_t scouted
     guesses[GUESSES - 1] = rules_place(pool, block_size, PACKED_NOT).used;
 }
 
-/* Neyman's allocation: the likely error of the guesses, over the root of the cost of looking. */
+/*
+ * The likely error of the guesses, over a power of the cost of looking. Neyman's allocation has the square
+ * root, but where a few long files hold most bytes that leaves too few blocks to fit the blend.
+ */
 static double doubt(const struct job *job, uint32_t block_size, uint32_t scouted) {
     double error = 0.1 * block_size;
     for (const struct pool *pool = job->pools; pool < job->pools + job->pool_count; pool++) {
@@ -34,7 +37,7 @@ static double doubt(const struct job *job, uint32_t block_size, uint32_t scouted
         double worse = (double)guess(pool, block_size, scouted, 0.1);
         error += (worse - better) / job->pool_count;
     }
-    return error / sqrt(block_size);
+    return error / pow(block_size, 0.75);
 }
 
 double sample_weight(const struct design *design, const struct job *job, uint32_t block_size,
@@ -50,13 +53,13 @@ double sample_draw(const struct job *job, uint64_t block_number) {
 /* How many times the slowest codecs' sample a setting can afford; 0 for all blocks. */
 static double effort_of(const struct setting *setting, const struct setting *scout) {
     if (setting->method == METHOD_LZJB && scout->method != METHOD_LZJB) {
-        return 48;
+        return 24;
     }
     if (setting->method != METHOD_LIBRARY || setting->kind == CODEC_LZ4 ||
         strcmp(setting->name, scout->name) == 0) {
         return 0;
     }
-    return setting->kind == CODEC_LZMA || setting->level > 10 ? 1 : 3;
+    return setting->kind == CODEC_LZMA || setting->level > 10 ? 1 : 2;
 }
 
 /* The scale at which the sample should have its bytes, and enough blocks for an interval. */

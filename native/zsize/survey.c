@@ -133,6 +133,7 @@ static void visit(struct worker *worker, uint64_t number) {
     bool zeros = block_is_zeros(worker->in, block.size);
     bool is_long = block.file->length > block.size;
     sums->input_bytes += got;
+    sums->blocks += !zeros;
     sums->logical_bytes += zeros ? 0 : block.size;
     sums->long_blocks += is_long;
     sums->long_holes += is_long && zeros;
@@ -171,6 +172,7 @@ static void visit_claimed(struct worker *worker, bool reports) {
 static void merge(struct survey *total, const struct survey *part) {
     total->input_bytes += part->input_bytes;
     total->vanished += part->vanished;
+    total->blocks += part->blocks;
     total->logical_bytes += part->logical_bytes;
     total->long_blocks += part->long_blocks;
     total->long_holes += part->long_holes;

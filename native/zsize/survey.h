@@ -7,7 +7,8 @@
 struct survey {
     uint64_t input_bytes;
     uint64_t vanished;      /* files deleted since they were listed */
-    uint64_t logical_bytes; /* of the blocks that are not all zeros */
+    uint64_t blocks;        /* that are not all zeros */
+    uint64_t logical_bytes; /* of those */
     uint64_t long_blocks;   /* blocks of files that have several */
     uint64_t long_holes;    /* those of them that are all zeros */
     uint64_t guesses[POOLS_MOST][GUESSES];

@@ -35,7 +35,7 @@ class Request:
     exact: bool = False
     seed: int = 0
     repetitions: int = 3  # of the timing; 0 for none
-    sample_bytes: int = 3_000_000  # what the slowest codecs see, unless exact
+    sample_bytes: int = 6_000_000  # what the slowest codecs see, unless exact
 
     def __post_init__(self) -> None:
         Release.parse(self.version)
@@ -121,13 +121,15 @@ def _sampled(total: Record, blocks: list[Record]) -> tuple[Estimate, float]:
     name = total["compression"]
     keys = [key for key in total if key.startswith("guess")]
     drawn = [block for block in blocks if block["ashift"] == total["ashift"] and name in block]
-    guesses = np.array([[block[key] for key in keys] for block in drawn], float)
+    sector = 2 ** total["ashift"]
+    # A guess of one sector for every block lets the blend treat small and large blocks differently.
+    guesses = np.array([[sector, *(block[key] for key in keys)] for block in drawn], float)
     chances = np.minimum(1.0, np.array([block["weight"] for block in drawn]) * total["effort"])
-    totals = np.array([total[key] for key in keys], float)
+    totals = np.array([sector * total["blocks"], *(total[key] for key in keys)], float)
 
     def of(column: str) -> Estimate:
         sizes = np.array([block[column] for block in drawn], float)
-        return estimate_total(sizes, guesses, chances, totals, 2 ** total["ashift"])
+        return estimate_total(sizes, guesses, chances, totals, sector)
 
     return of(name), of(f"{name} stored").value
 
