@@ -141,14 +141,11 @@ def test_ctrl_c_a_kill_and_a_full_disk(study, small_disk, tmp_path):
     assert_tidy(small_disk)
     assert [path.name for path in small_disk.iterdir()] == ["thesis.txt"]
 
-    # After a kill, `clean` and the next run tidy in the same way.
-    with caught_in_the_act(tmp_path, small_disk, arguments) as process:
-        os.killpg(process.pid, signal.SIGKILL)
-    if study == "images":
-        fslab(tmp_path, "clean")
+    for tidying in (["clean"], arguments):
+        with caught_in_the_act(tmp_path, small_disk, arguments) as process:
+            os.killpg(process.pid, signal.SIGKILL)
+        fslab(tmp_path, *tidying)
         assert_tidy(small_disk)
-    fslab(tmp_path, *arguments)
-    assert_tidy(small_disk)
     finished_run(tmp_path)
 
 
