@@ -32,6 +32,7 @@ claims:
   - id: C3
     short: The 45 KB text is slower when compressed
     published: 1.36× the time
+    little_transfer_seconds: 0.001
     rule: >-
       On the modelled laptop, or on a timed volume with Apple's format, the interval of the compressed copy's
       time over the plain copy's lies above 1. Our explanation holds if the compressed read also makes more
@@ -52,10 +53,12 @@ claims:
   - id: C6
     short: An SSD may show no gain
     published: conjecture
+    no_gain: 1.1  # also in C7
     rule: On a timed volume that does not seek, or the modelled SSD, the 5.2 MB PDF's speed-up lies below 1.1.
   - id: C7
     short: It does not pay for compressed or rewritten data
     published: conjecture
+    no_saving: 0.01
     rule: >-
       On the largest file that is already compressed, under 1% is saved and the speed-up lies below 1.1; and
       the interval of the time to write the 5.2 MB PDF compressed, over the time to write it plain, lies above 1.

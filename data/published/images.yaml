@@ -76,10 +76,14 @@ bands:
 # A speed is the inverse slope of time against file size, to the end of each file's flush. Flat, growing
 # and banded mean UDRW, UDSP and UDSB on a Mac, and a raw file, qcow2 and fs-bands on Linux. Each rule is
 # applied to intervals, at each scratch location.
+# What counts as no difference: the 10% and 90% in every rule but I4's.
+margin: 0.1
+
 claims:
   - id: I1
     short: UDSB writes several times faster than UDRW
     published: 4.8×
+    least_ratio: 2
     rule: The banded image writes over twice as fast as the flat one, and reads within 10% of it.
   - id: I2
     short: UDSP is the one to avoid, above all encrypted
@@ -96,6 +100,8 @@ claims:
   - id: I4
     short: UDRW becomes sparse at its second mount
     published: 100% to 0.3%
+    full: 0.9
+    sparse: 0.5
     rule: >-
       The flat image takes over 90% of its capacity at its first mount, and under half after its second.
       Only a Mac can test this.

@@ -31,6 +31,11 @@ def rule(study: str, claim: str) -> dict[str, Any]:
     return dict(next(each for each in published(study)["claims"] if each["id"] == claim))
 
 
+def threshold(study: str, claim: str, name: str) -> float:
+    """A number in a claim's rule."""
+    return float(rule(study, claim)[name])
+
+
 @dataclass(frozen=True)
 class Finding:
     """What one source of evidence says about one claim. `holds` is None if its interval allows both."""

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import pandas as pd
 
 from fslab.analysis import disk, stats
-from fslab.analysis.claims import Finding
+from fslab.analysis.claims import Finding, threshold
 from fslab.analysis.compression import post, samples
 from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate, all_of
 
-NO_GAIN = 1.1
-NO_SAVING = 0.01
-LITTLE_TRANSFER_SECONDS = 0.001
+NO_GAIN = threshold("compression", "C6", "no_gain")
+NO_SAVING = threshold("compression", "C7", "no_saving")
+LITTLE_TRANSFER_SECONDS = threshold("compression", "C3", "little_transfer_seconds")
 SPEEDUP = "× speed"
 
 REASONS = {

@@ -22,7 +22,7 @@ TIME_CONSTANTS = np.geomspace(0.01, 100, 60)
 
 
 def threshold(claim: str, name: str) -> float:
-    return float(claims.rule("enumeration", claim)[name])
+    return claims.threshold("enumeration", claim, name)
 
 
 def misfit(x: ArrayLike, y: ArrayLike) -> float:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import pandas as pd
 
 from fslab.analysis import latex, stats
-from fslab.analysis.claims import Finding
+from fslab.analysis.claims import Finding, published, threshold
 from fslab.analysis.images import post
 from fslab.analysis.images.samples import DEFAULT_BAND, ENCRYPTED, Setting, scatter, settings
 from fslab.analysis.runs import Run
@@ -17,8 +17,7 @@ from fslab.analysis.stats import Estimate, all_of
 
 T = TypeVar("T")
 
-# What counts as no difference.
-MARGIN = 0.1
+MARGIN: float = published("images")["margin"]
 
 
 class Untested(Exception):
@@ -57,7 +56,8 @@ def bundle_over_flat(setting: Setting, operation: str, confidence: float, clock:
 
 def bundle_writes_faster(setting: Setting, confidence: float) -> Answer:
     write, read = (bundle_over_flat(setting, operation, confidence) for operation in ("write", "read"))
-    holds = all_of(write.above(2), read.within(1 - MARGIN, 1 + MARGIN))
+    least = threshold("images", "I1", "least_ratio")
+    holds = all_of(write.above(least), read.within(1 - MARGIN, 1 + MARGIN))
     names = setting.names
     note = f"Write speed of {names['banded']} over {names['flat']}; reading, {_times(read)}"
     parts = {"read": read, "unflushed": bundle_over_flat(setting, "write", confidence, "unflushed_seconds")}
@@ -103,7 +103,8 @@ def flat_turns_sparse(setting: Setting, _confidence: float) -> Answer:
     first, second = _need(setting.sizes("flat"), "the flat image's sizes", "created", "settled")
     capacity = setting.space["capacity_bytes"].iloc[0]
     note = f"Size on disk after the second mount; at the first it was {first / capacity:.0%}"
-    holds = bool(first > 0.9 * capacity and second < 0.5 * capacity)
+    full, sparse = (capacity * threshold("images", "I4", share) for share in ("full", "sparse"))
+    holds = bool(first > full and second < sparse)
     return Answer(holds, Estimate.exact(100 * second / capacity), "% of capacity", note)
 
 
