@@ -93,8 +93,12 @@ def interleaved(
     measure: Callable[[Candidate, int], Iterable[Record]],
     written_bytes: int,
     read_bytes: float,
+    flushes: int = 0,
 ) -> list[Step]:
-    """One step for each candidate in each repetition, in an order shuffled anew for each."""
+    """One step for each candidate in each repetition, in an order shuffled anew for each.
+
+    The last three arguments are what one step does, for the estimates.
+    """
 
     def rows(candidate: Candidate, repetition: int) -> list[Row]:
         identity = candidate.columns | {"repetition": repetition}
@@ -108,7 +112,7 @@ def interleaved(
             candidate.volume,
             f"repetition {repetition}",
             partial(rows, candidate, repetition),
-            candidate.seconds(written_bytes + read_bytes),
+            candidate.seconds(written_bytes + read_bytes, flushes),
             written_bytes,
         )
         for repetition in range(1, repetitions + 1)

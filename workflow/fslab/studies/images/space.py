@@ -69,6 +69,7 @@ def unit(site: Site) -> Unit:
     capacity = max(roomy(peak), round(HEADROOM * sum(sizes)))
     plain = [format for format in selection.formats(site) if not format.encrypted]
     candidates = selection.candidates(site, plain, capacity)
-    steps = interleaved(candidates, 1, "space", partial(measure, plan), ROUNDS * sum(sizes), 3 * peak)
+    written, files = ROUNDS * sum(sizes), ROUNDS * len(sizes)
+    steps = interleaved(candidates, 1, "space", partial(measure, plan), written, peak, flushes=files)
     programs = ["fs-xfer", *selection.programs(site)]
     return Unit("space", parameters(plan, candidates), steps, programs, capacity)

@@ -15,6 +15,7 @@ from fslab.volumes.md import MdImage
 from fslab.volumes.served import BandedImage, Qcow2Image
 
 MIB = 1 << 20
+FLUSH_SECONDS = 0.01
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,10 @@ class Candidate:
             "capacity_bytes": self.capacity,
         }
 
-    def seconds(self, moved_bytes: float) -> float:
+    def seconds(self, moved_bytes: float, flushes: int = 0) -> float:
         """An estimate for making the volume, moving this many bytes, and checking it."""
-        return self.format.setup_seconds + moved_bytes / self.format.bytes_per_second
+        moving = moved_bytes / self.format.bytes_per_second + flushes * FLUSH_SECONDS
+        return self.format.setup_seconds + moving
 
 
 HOST = Format("host", "host", lambda site, name, _size, scratch: Directory(site, name, scratch))
