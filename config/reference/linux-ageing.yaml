@@ -1,4 +1,4 @@
-# Twenty cycles on a tenth of the post's files, aged in the guest with one seed, which is beyond a drive's cache.
+# Twenty cycles on a tenth of the post's files, and a fresh copy of the result, in the guest with one seed.
 # It holds traces only, so it needs no quiet machine.
 studies: [enumeration]
 study:

@@ -1,5 +1,5 @@
 # The post's million files and twenty cycles, aged in the guest with one seed, and sweeps beyond a drive's cache.
-# It holds traces only, so it needs no quiet machine. Allow an hour and a half on two cores, and 70 GB.
+# It holds traces only, so it needs no quiet machine. Allow 70 minutes on two cores, and 70 GB.
 studies: [enumeration]
 study:
   enumeration:

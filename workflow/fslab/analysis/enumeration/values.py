@@ -56,6 +56,9 @@ def layout(report: Report, source: Source) -> None:
             )
         positions = requests[requests.system == getattr(source, role)].position
         report.size(f"spread.{role}", tables.spread(positions))
+    for name, cycle in {"new": 0, "aged": last}.items():
+        own = source.select(role="subject", cycle=cycle, disk=NOMINAL)
+        report.number(f"jumping.{name}", 100 * (own.jumps / own.requests).median(), "%", 4)
     listing = {"role": "baseline", "variant": "listing", "cycle": last}
     report.ratio("model.listing", source.ratio({"role": "subject", "cycle": last}, listing), digits=2)
 
