@@ -1,4 +1,4 @@
-# Four to eight times the default sizes. Allow twenty minutes on a quiet machine.
+# Four to eight times the default sizes. Allow a quarter of an hour on a quiet machine.
 studies: [images]
 study:
   images:

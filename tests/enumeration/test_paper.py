@@ -29,7 +29,12 @@ def test_results_like_the_posts(typeset, tmp_path):
     )
     text = typeset()
     assert [phrase for phrase in AGREEING if phrase not in text] == []
-    assert "Linux" not in text
+    assert "Linux" not in text and "peaks" not in text
+
+
+def test_a_ratio_that_turns_back_is_said_to(typeset, tmp_path):
+    made.write(tmp_path / "current", traces=made.traced(lambda c: steep(min(c, 5)), lambda c: 20 + c))
+    assert "at cycle 5 and then falls" in typeset()
 
 
 def test_reversed_results(typeset, tmp_path):
@@ -54,6 +59,7 @@ def test_each_experiment_comes_from_the_first_run_that_has_it(typeset, tmp_path)
     text = typeset()
     assert "In kept run large, Linux’s drivers aged 1,000,000 files" in text
     assert "2,000 in kept run details" in text and "(from kept run large)" in text
+    assert "With 1,000 files, kept run details gives" in text
     assert "We leave out 84 of 84 walks in your run" in text
 
 

@@ -71,6 +71,10 @@ def robustness(report: Report, source: Source, model: Model, on_ssd: Source | No
     report.number("model.disks", len(ratios))
     report.number("model.rising", rising)
     report.text("model.trend", "rises" if rising == len(ratios) else "mixed" if rising else "falls")
+    nominal = ratios.loc[NOMINAL]
+    if 0 < (peak := int(nominal.idxmax())) < last:
+        report.number("model.peak", nominal[peak], "×", 2)
+        report.number("model.peak.cycle", peak)
     read = source.column("bytes", role="subject", cycle=last).median()
     report.flag("model.cached", read < model.disks()[NOMINAL].cache)
     offset, stretch = model.placement.offset, model.placement.stretch
