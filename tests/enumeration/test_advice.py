@@ -35,7 +35,7 @@ def test_a_lone_volume_of_the_users_is_reported_whole(sections):
 
 def test_volumes_that_the_claims_cannot_pair_are_still_compared(sections):
     (section,) = sections(walks=made.own(made.timed({"xfs": steep, "ext4": flat, "ufs": steep})))
-    assert section.advice[0].endswith("choose volume 2 (ext4).")
+    assert section.advice[0].endswith("fastest with volume 2 (ext4) here.")
     assert "as long on volume 1 (XFS)" in section.advice[1] and "volume 3 (UFS)" in section.advice[1]
 
 
@@ -44,8 +44,9 @@ def test_a_mac_gets_advice_from_its_clock_and_from_its_traces(sections, apfs, hf
     walks = made.timed({"apfs": apfs, "hfsplus": hfs})
     traces = made.traced(apfs, hfs, evidence="native")
     timed, traced = sections(system="darwin", walks=walks, writes=walks, traces=traces)
-    assert timed.disk == "Big disk" and timed.advice[0].endswith(f"choose {winner}.")
-    assert f"choose {winner} on a modelled" in traced.advice[0] and "Apple's drivers" in traced.advice[1]
+    assert timed.disk == "Big disk" and f"fastest with {winner} here." in timed.advice[0]
+    assert ("no reason to put backups on HFS+" in timed.advice[0]) == (winner == "HFS+")
+    assert f"with {winner} on a modelled" in traced.advice[0] and "Apple's drivers" in traced.advice[1]
     assert [table.evidence for table in traced.tables] == ["native", "modelled"]
     assert cells(traced.tables[0])["cycle 20", "APFS"].estimate.value == apfs(20)
     assert ("2,000 files, cycle 2", "HFS+") in cells(traced.tables[1])
@@ -85,8 +86,8 @@ def test_replayed_times_stand_beside_modelled_ones_for_each_disk(sections):
     walks = made.timed({"zfs": flat, "ufs": flat})
     hard, ssd = sections(walks=walks, writes=walks, replays=made.replayed() + made.replayed("Fast", "ssd"))
     assert (hard.disk, ssd.disk) == ("Big disk", "Fast")
-    assert "choose HFS+ on this disk" in " ".join(hard.advice) and "take 20×" in " ".join(hard.advice)
-    assert "choose" not in " ".join(ssd.advice) and "say nothing of hard disks" in ssd.advice[-1]
+    assert "with HFS+ on this disk. That is no reason" in " ".join(hard.advice) and "take 20×" in " ".join(hard.advice)
+    assert "fastest" not in " ".join(ssd.advice) and "say nothing of hard disks" in ssd.advice[-1]
     times, on_ssd = cells(hard.tables[-1]), cells(ssd.tables[-1])
     assert times["APFS, cycle 20", "Replayed"].estimate.value == pytest.approx(20, rel=0.01)
     assert times["HFS+, Linux's look-ups, cycle 20", "Replayed"].estimate.value == pytest.approx(2, rel=0.01)

@@ -154,6 +154,7 @@ def test_the_advice_follows_the_layout():
     assert (scattered.score, scattered.evidence) == (0, "analogue")
     assert scattered.spread_bytes == pytest.approx(0.9 * scattered.metadata_bytes, rel=0.001)
     assert "fslab scan --list" in " ".join(scans.remedies(scattered))
+    assert "drops every backup but the last" in " ".join(scans.remedies(scattered))
     in_order, _ = layout_of(range(200_000), 10**9)
     assert (in_order.score, in_order.gain.value) == (1, 1)
     assert "would not halve" in " ".join(scans.remedies(in_order))

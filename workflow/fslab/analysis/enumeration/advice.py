@@ -13,7 +13,10 @@ from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
 
 OWN_VOLUMES = "your own volumes"
-PURPOSE = "For many files that are often scanned, as by a backup"
+KEEP_APFS = (
+    "That is no reason to put backups on HFS+: it has no snapshots, Apple is withdrawing its encryption, "
+    "and its lead depends on the order in which files were created. Use an SSD, or allow the time."
+)
 
 
 def sections(run: Run, parameters: Parameters) -> list[Section]:
@@ -125,6 +128,11 @@ def _writing(writes: pd.DataFrame, confidence: float) -> Table:
     return Table("Time to write and flush", "s", _evidence(writes), measures, _workload(writes), "Step")
 
 
+def _fastest(volume: str, where: str) -> str:
+    finding = f"Scanning many files is fastest with {volume} {where}."
+    return f"{finding} {KEEP_APFS}" if "HFS+" in volume else finding
+
+
 def _timed_advice(cold: pd.DataFrame, confidence: float) -> Iterator[str]:
     if cold.empty:
         yield "No walk proved to be cold, so this run does not say how fast the disk is to enumerate."
@@ -149,7 +157,7 @@ def _timed_advice(cold: pd.DataFrame, confidence: float) -> Iterator[str]:
         elif len(tied) > 1:
             yield f"The run cannot tell {latex.listed(tied)} apart, so choose on other grounds."
         else:
-            yield f"{PURPOSE}, choose {best}."
+            yield _fastest(best, "here")
         yield f"{took}, and {latex.listed(ratios)}."
     if cold.medium.iloc[0] != "hard-disk":
         yield (
@@ -174,7 +182,7 @@ def _replayed_advice(rows: pd.DataFrame, parameters: Parameters) -> Iterator[str
         aged = Estimate(last.value, last.low, last.high)
         winner = {"above": "HFS+", "below": "APFS"}.get(aged.side(1))
         if medium == "hard-disk" and winner:
-            yield f"{PURPOSE}, choose {winner} on this disk."
+            yield _fastest(winner, "on this disk")
         elif pd.isna(aged.low):
             yield "Too few stretches were replayed to say which file system is the faster to scan."
         yield (
@@ -230,9 +238,10 @@ def _modelled_advice(model: Comparison) -> Iterator[str]:
     last = model.last_cycle()
     aged = model.slowdown(cycle=last)
     winner = {"above": model.baseline, "below": model.subject}.get(aged.side(1))
+    where = f"on {model.setting}"
+    lead = _fastest(winner, where) if winner else f"There is no clear winner {where}."
     yield (
-        f"{PURPOSE}, {f'choose {winner}' if winner else 'there is no clear winner'} on {model.setting}. "
-        f"After cycle {last} of ageing, {model.subject} takes {latex.interval(aged, '×', 2)} as long as "
+        f"{lead} After cycle {last} of ageing, {model.subject} takes {latex.interval(aged, '×', 2)} as long as "
         f"{model.baseline} to enumerate {model.files:,} files."
     )
     yield (

@@ -110,8 +110,8 @@ def remedies(layout: Layout) -> Iterator[str]:
     if layout.walk_on_ssd.value * WORTHWHILE_GAIN < layout.walk.value:
         yield f"On a modelled SSD the same walk takes {latex.interval(layout.walk_on_ssd, 's')}."
     yield (
-        "Copying the files to a new volume undoes ageing. What that gains depends on the order of the copy, "
-        "so it is not estimated: scan the copy to see."
+        "If you move to another disk, keep this one. A copy of its files has no snapshots, so on a Time "
+        "Machine disk it drops every backup but the last."
     )
 
 
