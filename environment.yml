@@ -39,6 +39,7 @@ dependencies:
   - pip:
       - snakemake>=9.27,<10
       - snakefmt
+      - import-linter
       - libfsapfs-python
       - libfshfs-python
       - ziglang

@@ -10,8 +10,8 @@ import typer
 
 from bench.harness import Bench
 from fslab.errors import Unavailable, UserError
-from fslab.guard import guarded
-from fslab.paths import ROOT
+from fslab.runtime.guard import guarded
+from fslab.runtime.paths import ROOT
 
 NAMES = [
     module.name

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench.harness import Bench, Command, Line, peak_bytes, remove, run
-from fslab import config, corpus
+from fslab import config
 from fslab.analysis import latex, stats
+from fslab.studies.mail import corpus
 
 FACTOR = 10
 LINEAR = 1.25 * FACTOR  # Room for the processor's caches, which hold more of a small input.

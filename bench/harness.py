@@ -10,9 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from fslab import native
 from fslab.analysis import latex, stats
 from fslab.errors import CommandError, Unavailable
+from fslab.hosts import native
 from fslab.hosts.local import LocalHost
 
 Command = Sequence[str | int | os.PathLike[str]]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench.harness import Bench, Line, run, seconds, under
-from fslab.paths import ROOT
+from fslab.runtime.paths import ROOT
 
 
 def _pipeline(folder: Path, *settings: str) -> None:

@@ -12,9 +12,9 @@ from typing import Any
 from bench.harness import Bench, Line, peer, run
 from fslab import config
 from fslab.analysis import disk, latex, stats
-from fslab.analysis.runs import load_run
-from fslab.paths import ROOT
-from fslab.site import Site
+from fslab.hosts.site import Site
+from fslab.runs.reading import load_run
+from fslab.runtime.paths import ROOT
 from fslab.traces import BLOCK, Trace, decode
 from fslab.volumes.served import FlatImage
 

@@ -18,7 +18,7 @@ from fslab.analysis import disk, latex
 from fslab.errors import FslabError
 from fslab.hosts.base import Host, Record
 from fslab.hosts.local import LocalHost
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.volumes import scan, trace
 from fslab.volumes.guest import GuestImage
 

@@ -10,6 +10,7 @@ fi
 
 ruff check .
 ruff format --check .
+lint-imports --no-cache
 snakefmt --check Snakefile workflow/rules
 if [ $# -gt 0 ]; then
     # mypy uses one core and many tests wait for a disk or a daemon, so two cores take three workers beside it.

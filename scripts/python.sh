@@ -107,7 +107,7 @@ It needs the network once. If a locked version does not exist for this platform,
     PYTHONNOUSERSITE=1
     export PATH PYTHONPATH PYTHONNOUSERSITE
     if [ ! -w "${HOME:-}" ]; then
-        redirections=$(python -m fslab.home)
+        redirections=$(python -m fslab.runtime.home)
         eval "$redirections"
     fi
 }

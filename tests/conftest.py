@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from fslab import config
-from fslab.site import Site
+from fslab.hosts.site import Site
 from support.environment import missing
 from support.programs import Programs
 from support.scanning import RawDevice
@@ -17,6 +17,8 @@ from support.sshd import running_sshd
 
 # The user's own target and mail must never be reached by a test.
 os.environ["FSLAB_IGNORE_CONFIG_FILES"] = "1"
+
+pytest_plugins = [f"fixtures.{file.stem}" for file in sorted(Path(__file__).parent.glob("fixtures/*.py"))]
 
 # A test that uses one of these fixtures needs no marker of its own.
 MARKED_FIXTURES = {

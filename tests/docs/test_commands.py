@@ -18,10 +18,10 @@ import pytest
 import typer
 
 from fslab import cli, config
+from fslab.config.arguments import layers, split
+from fslab.config.workflow import run_config
 from fslab.errors import UserError
-from fslab.paths import ROOT
-from fslab.settings.arguments import layers, split
-from fslab.settings.workflow import run_config
+from fslab.runtime.paths import ROOT
 from fslab.volumes.zfs.dataset import RIGHTS
 from support.manual import OURS, all_blocks, all_commands, commands_in
 
@@ -83,7 +83,7 @@ def check_module(module, words, mentioned):
     spec = importlib.util.find_spec(f"{module}.__main__") if spec.submodule_search_locations else spec
     assert "typer.run(" in Path(spec.origin).read_text(), f"teach this test to check {module}"
     app = typer.Typer(add_completion=False)
-    with mock.patch("typer.run", app.command()), mock.patch("fslab.guard.guarded", nullcontext):
+    with mock.patch("typer.run", app.command()), mock.patch("fslab.runtime.guard.guarded", nullcontext):
         names = runpy.run_path(spec.origin, run_name="__main__")
     command = typer.main.get_command(app)
     for parameter in command.params:

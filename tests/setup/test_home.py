@@ -1,11 +1,11 @@
-"""A home folder that cannot be written. tests/workflow/test_kept.py builds the paper with one."""
+"""A home folder that cannot be written. tests/pipeline/test_kept.py builds the paper with one."""
 
 import os
 
 import pytest
 
-from fslab import home, paths
 from fslab.errors import UserError
+from fslab.runtime import home, paths
 
 
 @pytest.fixture

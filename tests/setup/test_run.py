@@ -11,7 +11,7 @@ import tomllib
 import pytest
 import yaml
 
-from fslab.paths import ROOT
+from fslab.runtime.paths import ROOT
 from support.waiting import until
 
 # The environment's Python is the one that runs the tests. Installers wait while the file `hold` exists.

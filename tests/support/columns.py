@@ -3,7 +3,7 @@
 import csv
 import re
 
-from fslab.paths import ROOT
+from fslab.runtime.paths import ROOT
 
 
 def _explained(text):

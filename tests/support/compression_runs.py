@@ -2,8 +2,8 @@
 
 import random
 
-from fslab.analysis.runs import load_run
-from fslab.runformat import write_run
+from fslab.runs.reading import load_run
+from fslab.runs.writing import write_run
 from fslab.traces import Trace, encode
 
 FILES = [("text", 80), ("executable", 8192), ("text", 45000), ("pdf", 5168509), ("text", 5168509)]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fslab import traces
-from fslab.runformat import write_run
+from fslab.runs.writing import write_run
 
 CYCLES = (0, 1, 5, 10, 15, 20)
 

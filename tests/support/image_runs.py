@@ -2,8 +2,8 @@
 
 import random
 
-from fslab.analysis.runs import load_run
-from fslab.runformat import write_run
+from fslab.runs.reading import load_run
+from fslab.runs.writing import write_run
 from fslab.studies.images.files import POST_SIZES
 
 MIB = 1 << 20

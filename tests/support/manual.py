@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 
 from fslab import config
-from fslab.paths import ROOT
+from fslab.runtime.paths import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from fslab.paths import ROOT
+from fslab.runtime.paths import ROOT
 from support.environment import require
 
 FSLAB = [sys.executable, "-m", "fslab"]

@@ -4,9 +4,9 @@ import fcntl
 import json
 import subprocess
 
-from fslab import native
+from fslab.hosts import native
 from fslab.hosts.local import LocalHost
-from fslab.paths import ROOT
+from fslab.runtime.paths import ROOT
 
 
 class Programs:

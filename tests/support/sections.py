@@ -6,7 +6,7 @@ import subprocess
 
 import matplotlib.pyplot as plt
 
-from fslab.paths import ROOT
+from fslab.runtime.paths import ROOT
 from support.environment import require
 
 PARTS = ("abstract", "section", "advice")

@@ -2,10 +2,6 @@
 
 import sys
 
-from fslab import released
-
-released.install()
-
 # Where Jupyter has brought in this package, importing jsonschema builds its 39 parsers, which takes every job
 # nearly two seconds. They serve a format that none of our schemas use, and jsonschema does without them.
 sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]

@@ -8,14 +8,14 @@ import typer
 from typer.core import TyperCommand
 
 from fslab import config
-from fslab.advisor.command import zfs
 from fslab.commands import clean as cleaning
 from fslab.commands import doctor as examining
-from fslab.guard import guarded
-from fslab.home import redirect_writes
-from fslab.scan.command import scan
-from fslab.settings.arguments import layers, split
-from fslab.settings.workflow import snakemake_command
+from fslab.commands.scan.command import scan
+from fslab.commands.zfs.command import zfs
+from fslab.config.arguments import layers, split
+from fslab.config.workflow import snakemake_command
+from fslab.runtime.guard import guarded
+from fslab.runtime.home import redirect_writes
 
 app = typer.Typer(
     help="Repeat four well-known file system experiments on your own machine.",

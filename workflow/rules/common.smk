@@ -2,9 +2,9 @@
 
 import platform
 
-from fslab import native
+from fslab.hosts import native
 from fslab.config import STUDIES
-from fslab.paths import PACKAGE, ROOT, kept_runs
+from fslab.runtime.paths import PACKAGE, ROOT, kept_runs
 from fslab.pipeline.inputs import literal
 
 # A rule with a `log:` runs JOB + " NAME ARGUMENTS". What the job prints goes to the terminal and to that log.

@@ -9,8 +9,8 @@ from fslab.analysis import latex
 from fslab.analysis.claims import published
 from fslab.analysis.latex import listed
 from fslab.analysis.run_report.whole import SYSTEMS, command, machine
-from fslab.analysis.runs import Run
-from fslab.runformat import CURRENT
+from fslab.runs.reading import Run
+from fslab.runs.writing import CURRENT
 
 
 def sources(runs: Sequence[Run]) -> str:

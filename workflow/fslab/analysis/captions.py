@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from fslab.analysis.latex import listed
 from fslab.analysis.run_report.whole import SYSTEMS
-from fslab.analysis.runs import Run
-from fslab.runformat import CURRENT
+from fslab.runs.reading import Run
+from fslab.runs.writing import CURRENT
 
 Sources = Run | Iterable[Run] | None
 

@@ -9,9 +9,10 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 import yaml
 
 from fslab.analysis.parameters import require_choice, require_list
-from fslab.analysis.runs import Run, load_runs
-from fslab.paths import ROOT, kept_runs
-from fslab.runformat import CURRENT
+from fslab.analysis.runs import load_runs
+from fslab.runs.reading import Run
+from fslab.runs.writing import CURRENT
+from fslab.runtime.paths import ROOT, kept_runs
 
 P = ParamSpec("P")
 T = TypeVar("T")

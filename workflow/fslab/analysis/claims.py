@@ -11,8 +11,8 @@ import yaml
 
 from fslab.analysis.latex import interval
 from fslab.analysis.stats import Estimate
-from fslab.paths import ROOT
-from fslab.runformat import CURRENT
+from fslab.runs.writing import CURRENT
+from fslab.runtime.paths import ROOT
 
 EVIDENCE = ("published", "derived", "native", "analogue", "modelled")
 INDIRECT = ("analogue", "modelled")

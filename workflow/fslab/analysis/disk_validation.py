@@ -7,8 +7,8 @@ import pandas as pd
 
 from fslab.analysis import disk, stats
 from fslab.analysis.claims import published
-from fslab.analysis.runs import Run
 from fslab.diskmodel.validation import LEFT_OUT, NOMINAL
+from fslab.runs.reading import Run
 from fslab.traces import decode
 
 __all__ = [

@@ -1,115 +1,13 @@
-"""Reading runs: the current one, and those that are kept."""
+"""Finding runs by name: the current one, and those that are kept."""
 
-import hashlib
-import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
-
-from fslab import traces
 from fslab.errors import UserError
-from fslab.paths import kept_runs
-from fslab.runformat import CURRENT, FORMAT, TRACE, TRACE_FILE
-
-
-@dataclass(frozen=True)
-class Run:
-    """One run: `info` is its run.json, and `name` is `current` or the name that it was kept under."""
-
-    name: str
-    folder: Path
-    info: dict[str, Any] = field(repr=False)
-
-    @property
-    def label(self) -> str:
-        """How prose and captions refer to it."""
-        return "your run" if self.name == CURRENT else f"kept run {self.name}"
-
-    @property
-    def system(self) -> str:
-        """linux, darwin or freebsd."""
-        return str(self.info["system"])
-
-    @property
-    def scale(self) -> str:
-        return str(self.info["config"]["scale"])
-
-    @property
-    def scratch_labels(self) -> list[str]:
-        """What each scratch folder is called. Format 1 only numbers them."""
-        numbered = [f"scratch {number + 1}" for number in range(len(self.info.get("machine", ())) or 1)]
-        return list(self.info.get("config", {}).get("labels", numbered))
-
-    @property
-    def files(self) -> dict[str, str]:
-        """The SHA-256 of each table and trace, by its path within the folder."""
-        tables = {f"{name}.csv": entry["sha256"] for name, entry in self.info["tables"].items()}
-        return {**tables, **self.info.get("traces", {})}
-
-    def has(self, table: str) -> bool:
-        return table in self.info["tables"]
-
-    def table(self, name: str) -> pd.DataFrame:
-        """A table such as `mail_sizes`, with a `run` column. It is empty if the run lacks it.
-
-        In every format, a table's traces come in the column `trace`, as text that `traces.decode` reads.
-        """
-        if not self.has(name):
-            return pd.DataFrame()
-        # Only an empty cell is missing: a volume may be called "NA" or "007".
-        text = dict.fromkeys(self.info["tables"][name]["text_columns"], str)
-        frame = pd.read_csv(self.folder / f"{name}.csv", dtype=text, keep_default_na=False, na_values=[""])
-        if TRACE_FILE in frame:
-            frame[TRACE_FILE] = frame[TRACE_FILE].map(self._encoded_trace, na_action="ignore")
-        return frame.rename(columns={TRACE_FILE: TRACE}).assign(run=self.name)
-
-    def _encoded_trace(self, file: str) -> str:
-        if file not in self.info["traces"]:
-            cure = _cure(self.name, self.folder)
-            raise UserError(f"The run {self.name} is damaged: run.json does not list {file}.\n{cure}")
-        return traces.from_file_content((self.folder / file).read_bytes())
-
-    def units(self, study: str) -> list[dict[str, Any]]:
-        """The records of a study's units: `name`, `parameters`, `seconds`, `volumes` and `conditions`."""
-        return [unit for unit in self.info["units"] if unit["study"] == study]
-
-    def not_measured(self, study: str) -> list[dict[str, str]]:
-        """The `unit`, `volume`, `status` and `reason` of all that a study skipped or failed."""
-        return [gap for gap in (*self.info["skipped"], *self.info["failed"]) if gap["study"] == study]
-
-
-def _cure(name: str, folder: Path) -> str:
-    if name == CURRENT:
-        return f"Delete {folder} and run again. It is rebuilt from the finished units, with no new measuring."
-    return f"Restore {folder} from Git or from a copy, or move it away."
-
-
-def load_run(folder: Path, name: str) -> Run:
-    """Open a run, after checking that it is whole and of a format that this release knows."""
-    cure = _cure(name, folder)
-    try:
-        info = json.loads((folder / "run.json").read_bytes())
-        if info["format"] > FORMAT:
-            raise UserError(
-                f"The run {name} has format {info['format']}, and this release reads up to {FORMAT}.\n"
-                "Update fslab."
-            )
-        run = Run(name, folder, info)
-        for file, sha256 in run.files.items():
-            content = (folder / file).read_bytes()
-            if file.endswith(".csv"):
-                content = content.replace(b"\r\n", b"\n")  # Git may have turned the line ends into CRLF.
-            if hashlib.sha256(content).hexdigest() != sha256:
-                raise UserError(f"The run {name} is damaged: {file} is truncated or changed.\n{cure}")
-    except OSError as error:
-        raise UserError(f"The run {name} is incomplete: cannot read {error.filename}.\n{cure}") from None
-    except (ValueError, KeyError, TypeError):
-        raise UserError(f"The run {name} is damaged: run.json is truncated or changed.\n{cure}") from None
-    return run
+from fslab.runs.reading import Run, load_run
+from fslab.runs.writing import CURRENT
+from fslab.runtime.paths import kept_runs
 
 
 def load_runs(current: str | os.PathLike[str] | None = None, names: Sequence[str] | None = None) -> list[Run]:

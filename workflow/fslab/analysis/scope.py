@@ -11,8 +11,8 @@ from dataclasses import replace
 
 from fslab.analysis import text
 from fslab.analysis.claims import Finding, published, rule
-from fslab.analysis.runs import Run
-from fslab.disturbance import CURE, excess_load
+from fslab.runs.disturbance import CURE, excess_load
+from fslab.runs.reading import Run
 
 LEAST_SHARE_OF_POST = 0.1
 

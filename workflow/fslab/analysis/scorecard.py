@@ -10,7 +10,7 @@ from fslab.analysis.claims import claims_table, published, rule
 from fslab.analysis.latex import listed
 from fslab.analysis.stats import Estimate
 from fslab.config import STUDIES
-from fslab.runformat import CURRENT
+from fslab.runs.writing import CURRENT
 
 NUMBERS = ("value", "low", "high")
 TITLES = {study: published(study)["question"] for study in STUDIES}

@@ -16,8 +16,8 @@ from typing import Any
 
 from fslab.analysis.choice import per_run
 from fslab.analysis.claims import Finding
-from fslab.analysis.runs import Run
 from fslab.analysis.scope import in_scope
+from fslab.runs.reading import Run
 
 
 def part(study: str, file: str) -> ModuleType:

@@ -20,8 +20,8 @@ from fslab.analysis.choice import NoData, choose_runs
 from fslab.analysis.claims import Finding, claims_table, in_words, published
 from fslab.analysis.exports import Export
 from fslab.analysis.run_report.build import study_report
-from fslab.analysis.runs import Run
 from fslab.analysis.shape import findings_of, part
+from fslab.runs.reading import Run
 
 P = TypeVar("P")
 

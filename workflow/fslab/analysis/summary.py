@@ -16,10 +16,11 @@ from fslab.analysis.exports import Export, read_exports, reports_on
 from fslab.analysis.parameters import require_list
 from fslab.analysis.run_report import pages, terminal
 from fslab.analysis.run_report.whole import SYSTEMS, RunReport, run_report
-from fslab.analysis.runs import Run, load_runs
+from fslab.analysis.runs import load_runs
 from fslab.config import STUDIES
-from fslab.paths import ROOT
-from fslab.runformat import CURRENT
+from fslab.runs.reading import Run
+from fslab.runs.writing import CURRENT
+from fslab.runtime.paths import ROOT
 
 COMMITTED = ROOT / "paper" / "claims.csv"
 

@@ -5,9 +5,9 @@ from collections import Counter
 from typing import Any
 
 from fslab.config import Config
-from fslab.console import say
+from fslab.hosts.site import Site
 from fslab.pipeline.jobconfig import LAST_CONFIG
-from fslab.site import Site
+from fslab.runtime.console import say
 
 
 def last_settings() -> dict[str, Any]:

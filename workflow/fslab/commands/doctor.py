@@ -8,14 +8,14 @@ from rich.table import Table
 
 from fslab.commands.probe import probe_kinds
 from fslab.config import Config
-from fslab.console import duration
 from fslab.errors import UserError
+from fslab.hosts.site import Site
 from fslab.pipeline.capacity import USUAL_CORES, Capacity
 from fslab.pipeline.plan import Planned, all_jobs, plan, require_space
 from fslab.pipeline.stored import needs_measuring
 from fslab.pipeline.summary import gap_lines
 from fslab.pipeline.typeset import engine
-from fslab.site import Site
+from fslab.runtime.console import duration
 
 
 def _unmeasured(site: Site, units: Sequence[Planned]) -> list[Planned]:

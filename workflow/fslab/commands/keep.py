@@ -4,9 +4,9 @@ import re
 import shutil
 from pathlib import Path
 
-from fslab.analysis.runs import load_run
 from fslab.errors import UserError
-from fslab.runformat import CURRENT
+from fslab.runs.reading import load_run
+from fslab.runs.writing import CURRENT
 
 
 def require_new_name(runs: Path, name: str) -> None:

@@ -8,8 +8,8 @@ from typing import cast
 from fslab import config as configuration
 from fslab.config import Config
 from fslab.errors import FslabError, Unavailable
+from fslab.hosts.site import Site
 from fslab.pipeline.plan import plan, require_space
-from fslab.site import Site
 from fslab.volumes.base import Image, Volume
 from fslab.volumes.zfs import ZfsVolume
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from fslab import config
 from fslab.analysis.choice import reference_runs
-from fslab.analysis.runs import load_run
 from fslab.commands.keep import keep_run
-from fslab.console import say
+from fslab.config.arguments import layers
 from fslab.errors import FslabError, UserError
 from fslab.hosts.guest.build import build, unavailable
-from fslab.paths import ROOT
-from fslab.settings.arguments import layers
+from fslab.runs.reading import load_run
+from fslab.runtime.console import say
+from fslab.runtime.paths import ROOT
 
 FOLDER = Path("results/reference")
 KEPT = ROOT / "data" / "runs"

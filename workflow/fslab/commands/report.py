@@ -8,10 +8,10 @@ from pathlib import Path
 from fslab.analysis.run_report import terminal
 from fslab.analysis.run_report.compare import compare
 from fslab.analysis.run_report.whole import RunReport, run_report
-from fslab.analysis.runs import load_run
 from fslab.errors import UserError
-from fslab.paths import kept_runs
-from fslab.runformat import CURRENT
+from fslab.runs.reading import load_run
+from fslab.runs.writing import CURRENT
+from fslab.runtime.paths import kept_runs
 
 LAST_RUN = Path("results/run")
 

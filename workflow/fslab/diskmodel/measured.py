@@ -9,7 +9,7 @@ import pandas as pd
 
 from fslab.diskmodel.drive import Disk
 from fslab.errors import UserError
-from fslab.paths import ROOT
+from fslab.runtime.paths import ROOT
 
 SECTOR = 512
 DESCRIPTIONS = ROOT / "data" / "published" / "drives.csv"

@@ -10,9 +10,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fslab import native, paths
 from fslab.diskmodel.drive import Disk, Floats, Placement
+from fslab.hosts import native
 from fslab.hosts.local import LocalHost
+from fslab.runtime import paths
 
 LIBRARY = "model/serve"
 

@@ -97,8 +97,6 @@ class Host(ABC):
             time.sleep(pause)
         self.run(argv, root=root, timeout=timeout)
 
-    insist = run_with_retry  # the released name
-
     def put(self, source: Path, path: str) -> None:
         """Copy a file of this machine to the host."""
         launch = self.launch(["/bin/sh", "-c", 'cat >"$1"', "fslab", path])
@@ -113,7 +111,7 @@ class Host(ABC):
         checked(f"copying to {path}", Result(done.returncode, b"", done.stderr.decode(errors="replace")))
 
     def install(self, names: Iterable[str], folder: str) -> None:
-        """Bring programs to an emulated host, which has no compiler. Others use `fslab.native.install`."""
+        """Bring programs to an emulated host, which has no compiler. Others use `native.install`."""
         raise NotImplementedError
 
     def sh(

@@ -9,11 +9,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from fslab import native
-from fslab.console import copy_output_to, say
 from fslab.errors import FslabError
-from fslab.files import write_atomically
+from fslab.hosts import native
 from fslab.hosts.local import LocalHost
+from fslab.hosts.site import Site
 from fslab.pipeline import stored
 from fslab.pipeline.assemble import assemble
 from fslab.pipeline.jobconfig import CONFIG_VARIABLE, LAST_CONFIG, job_config
@@ -22,7 +21,8 @@ from fslab.pipeline.plan import find_job, key_holds
 from fslab.pipeline.summary import report_gaps
 from fslab.pipeline.supervision import supervised
 from fslab.pipeline.typeset import typeset
-from fslab.site import Site
+from fslab.runtime.console import copy_output_to, say
+from fslab.runtime.files import write_atomically
 
 RESULTS = Path("results")
 BIN = Path("build/bin")

@@ -8,7 +8,7 @@ from fslab.config import Config
 from fslab.pipeline.merge import unit_records
 from fslab.pipeline.privacy import public_config
 from fslab.pipeline.stored import read_record, read_rows
-from fslab.runformat import write_run
+from fslab.runs.writing import write_run
 
 # The same for all units, so the run gives them once.
 COMMON = ("system", "machine", "versions", "stand_in")

@@ -7,8 +7,8 @@ from typing import Self
 
 import psutil
 
+from fslab.hosts.site import Site
 from fslab.pipeline.plan import ESTIMATED_CORES, Planned, side_by_side
-from fslab.site import Site
 
 USUAL_CORES = 4  # what `./run` and `fslab run` give Snakemake
 

@@ -10,9 +10,9 @@ from fslab.analysis.run_report.terminal import report_text
 from fslab.analysis.run_report.whole import run_report
 from fslab.analysis.runs import load_runs
 from fslab.config import Config
-from fslab.paths import ROOT
 from fslab.pipeline.summary import report_gaps
-from fslab.runformat import CURRENT
+from fslab.runs.writing import CURRENT
+from fslab.runtime.paths import ROOT
 
 MARKS = {"false": "not true of this data", "unknown": "not shown by this data"}
 

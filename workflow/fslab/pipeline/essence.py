@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Collection
 
-from fslab.native import SYSTEMS
+from fslab.hosts.native import SYSTEMS
 
 # A string, a character, a comment, or blanks.
 C_TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|/\*.*?\*/|//[^\n]*|\s+""", re.DOTALL)

@@ -11,13 +11,12 @@ from collections.abc import Collection
 from functools import cache
 from typing import Any
 
-from fslab import native
-from fslab.hosts import guest, machine
+from fslab.hosts import guest, machine, native
+from fslab.hosts.scratch import Scratch
+from fslab.hosts.site import Site
 from fslab.pipeline import provenance
 from fslab.pipeline.essence import c_essence, shell_essence
 from fslab.pipeline.reachable import Name, name_of, reachable, scripts_beside
-from fslab.scratch import Scratch
-from fslab.site import Site
 from fslab.studies.base import Unit
 from fslab.volumes import apple_scratch, software, trace
 from fslab.volumes.base import Volume

@@ -9,18 +9,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from fslab import guard
-from fslab.console import Progress, say
-from fslab.disturbance import CURE, excess_load
 from fslab.errors import FslabError, Unavailable
 from fslab.hosts import machine, software
 from fslab.hosts.base import STAND_IN_MARKER
+from fslab.hosts.site import Site
 from fslab.pipeline import provenance
 from fslab.pipeline.checkpoint import Checkpoint
 from fslab.pipeline.plan import Planned
 from fslab.pipeline.privacy import public_failure, public_reason
 from fslab.pipeline.stored import CHECKPOINT, KEPT_STEPS, write_results
-from fslab.site import Site
+from fslab.runs.disturbance import CURE, excess_load
+from fslab.runtime import guard
+from fslab.runtime.console import Progress, say
 from fslab.studies.base import Row, Step
 from fslab.volumes import apple_scratch
 

@@ -14,9 +14,9 @@ import papermill
 from jupyter_client.manager import KernelManager
 
 from fslab.analysis.exports import EXPORT
-from fslab.console import say
 from fslab.errors import FslabError, UserError
-from fslab.paths import ROOT
+from fslab.runtime.console import say
+from fslab.runtime.paths import ROOT
 
 CELL_TIMEOUT = 3600
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fslab import native
 from fslab.config import STUDIES
 from fslab.errors import FslabError, UserError
+from fslab.hosts import native
+from fslab.hosts.site import Site
 from fslab.pipeline.key import unit_key
-from fslab.site import Site
 from fslab.studies.base import Step, Unit
 from fslab.volumes import apple_scratch
 from fslab.volumes.base import Volume

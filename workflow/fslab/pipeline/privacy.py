@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fslab.config import Config, scale_settings, schema
-from fslab.site import Site
+from fslab.hosts.site import Site
 
 # Longest first, so that the most exact cause is found.
 CAUSES = sorted({os.strerror(code) for code in errno.errorcode}, key=len, reverse=True)

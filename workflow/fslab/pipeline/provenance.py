@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Iterable
 
-from fslab.paths import ROOT
+from fslab.runtime.paths import ROOT
 
 TRACE_READERS = ("libfsapfs-python", "libfshfs-python")
 LIBRARIES = ("fslab", "snakemake", *TRACE_READERS)

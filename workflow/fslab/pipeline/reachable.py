@@ -13,8 +13,8 @@ from importlib.util import resolve_name
 from pathlib import Path
 from typing import NamedTuple
 
-from fslab.paths import PACKAGE
 from fslab.pipeline.essence import PythonEssence
+from fslab.runtime.paths import PACKAGE
 
 # These print, explain and estimate, so nothing that is passed to them can change a row.
 INERT = ("console", "errors", "costs")
@@ -23,14 +23,13 @@ INERT = ("console", "errors", "costs")
 # sources and flags, the kind of host, and the guest's identity.
 NOT_FOLLOWED = (
     "fslab.config",
-    "fslab.guard",
+    "fslab.runtime.guard",
     "fslab.hosts.connect",
     "fslab.hosts.guest.build",
     "fslab.hosts.guest.debian",
-    "fslab.journal",
-    "fslab.native",
-    "fslab.paths",
-    "fslab.settings",
+    "fslab.hosts.journal",
+    "fslab.hosts.native",
+    "fslab.runtime.paths",
 )
 
 # Stands for the statements of a module that no name leads to, and yet take effect.

@@ -13,18 +13,18 @@ from typing import Any, NoReturn
 
 from snakemake.settings.enums import Quietness
 
-from fslab.console import duration, say
+from fslab.config.workflow import workflow_config
 from fslab.errors import FslabError, UserError
-from fslab.guard import INTERRUPTED
+from fslab.hosts.site import Site
 from fslab.hosts.ssh import SOCKET_VARIABLE, SshHost
-from fslab.paths import PACKAGE
 from fslab.pipeline import scheduling, stored
 from fslab.pipeline.capacity import Capacity
 from fslab.pipeline.jobconfig import CONFIG_VARIABLE
 from fslab.pipeline.plan import Planned, all_jobs, plan, require_space
 from fslab.pipeline.supervision import Supervisor
-from fslab.settings.workflow import workflow_config
-from fslab.site import Site
+from fslab.runtime.console import duration, say
+from fslab.runtime.guard import INTERRUPTED
+from fslab.runtime.paths import PACKAGE
 
 RUN = Path("results/run")
 
@@ -45,7 +45,7 @@ def _run_is_damaged() -> bool:
     if not (RUN / "run.json").exists():
         return False
     # This loads pandas, which a first run can do without.
-    from fslab.analysis.runs import load_run
+    from fslab.runs.reading import load_run
 
     try:
         load_run(RUN, "current")

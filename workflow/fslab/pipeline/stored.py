@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from fslab.files import write_atomically
 from fslab.hosts import software
-from fslab.site import Site
+from fslab.hosts.site import Site
+from fslab.runtime.files import write_atomically
 
 RECORD = "unit.json"
 ROWS = "rows.json"

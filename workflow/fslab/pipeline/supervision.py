@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from fslab import guard
-from fslab.console import say
+from fslab.runtime import guard
+from fslab.runtime.console import say
 
 FILE_VARIABLE = "FSLAB_RUNNING"
 FILE = Path(".snakemake/fslab-running")

@@ -8,9 +8,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from fslab.console import say
 from fslab.errors import FslabError, UserError
-from fslab.paths import ROOT
+from fslab.runtime.console import say
+from fslab.runtime.paths import ROOT
 
 TIMEOUT = 1800
 

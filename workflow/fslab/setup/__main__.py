@@ -2,13 +2,13 @@
 
 import sys
 
-from fslab import corpus
-from fslab.console import say
 from fslab.errors import FslabError
-from fslab.guard import guarded
 from fslab.hosts.guest.build import build, unavailable
 from fslab.pipeline.typeset import fetch_packages
+from fslab.runtime.console import say
+from fslab.runtime.guard import guarded
 from fslab.setup import needs, packages
+from fslab.studies.mail import corpus
 
 
 def main(mode: str, *words: str) -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from fslab import config
 from fslab.config import Config
+from fslab.config.arguments import layers, split
+from fslab.config.workflow import run_config
 from fslab.errors import UserError
-from fslab.settings.arguments import layers, split
-from fslab.settings.workflow import run_config
 
 COMPILER = frozenset({"gcc", "libc6-dev"})
 TEX = frozenset(

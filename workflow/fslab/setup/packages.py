@@ -12,8 +12,8 @@ from pathlib import Path
 from rich.console import Console
 from rich.prompt import Confirm
 
-from fslab import paths
-from fslab.console import say
+from fslab.runtime import paths
+from fslab.runtime.console import say
 from fslab.setup.needs import COMPILER, TEX, Needs
 
 INSTALL = Path(__file__).with_name("install.sh")

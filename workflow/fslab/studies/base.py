@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from fslab.console import say
-from fslab.site import Site
+from fslab.hosts.site import Site
+from fslab.runtime.console import say
 from fslab.volumes.base import Volume
 
 T = TypeVar("T")

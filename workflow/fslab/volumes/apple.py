@@ -8,8 +8,8 @@ from fslab.errors import CommandError, FslabError, Unavailable
 from fslab.hosts import plists
 from fslab.hosts.base import Argument, Host, Record
 from fslab.hosts.machine import darwin
-from fslab.scratch import Scratch
-from fslab.site import Site
+from fslab.hosts.scratch import Scratch
+from fslab.hosts.site import Site
 from fslab.volumes.apple_devices import BUSY_PAUSES, TOOL_TIMEOUT, Devices, attached, detach
 from fslab.volumes.base import PROGRAM_TIMEOUT, Image
 from fslab.volumes.counters import darwin_bytes_read

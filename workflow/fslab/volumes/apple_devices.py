@@ -8,8 +8,9 @@ from unicodedata import normalize
 from fslab.errors import FslabError
 from fslab.hosts import plists
 from fslab.hosts.base import Host, Record, checked
-from fslab.journal import undoes
-from fslab.scratch import Scratch
+from fslab.hosts.journal import undoes
+from fslab.hosts.scratch import Scratch
+from fslab.runs.drivers import FINDER_DRIVER, OLD_DRIVER
 
 # An aged APFS volume on a hard disk can take more than ten minutes to mount.
 TOOL_TIMEOUT = 3600.0
@@ -17,8 +18,6 @@ TOOL_TIMEOUT = 3600.0
 # Spotlight and XProtect open new volumes for a few seconds. After these pauses, detaching uses force.
 BUSY_PAUSES = (1, 2, 3, 5, 8)
 
-# The Finder and `diskutil image attach` use the first. `hdiutil attach` uses the second, often slower.
-FINDER_DRIVER, OLD_DRIVER = "DiskImages2", "diskimages-helper"
 
 # A device's content hint is a name or a GUID, depending on the tool and the verb.
 CONTAINER = ("Apple_APFS_Container", "EF57347C")

@@ -2,9 +2,9 @@
 
 from pathlib import PurePosixPath
 
-from fslab.console import say
 from fslab.errors import CommandError, UserError
 from fslab.hosts.base import Host
+from fslab.runtime.console import say
 
 SYNCED_FOLDERS = ("/Library/Mobile Documents/", "/Library/CloudStorage/")
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from fslab.errors import Unavailable
 from fslab.hosts.base import Argument, Host, Record
-from fslab.scratch import Scratch
-from fslab.site import Site
+from fslab.hosts.scratch import Scratch
+from fslab.hosts.site import Site
 from fslab.volumes.counters import device_bytes_read
 
 # Long enough for a million files on a hard disk. Pass `timeout` where the work is known to be smaller.

@@ -13,8 +13,8 @@ from fslab.hosts.base import Record, checked
 from fslab.hosts.guest import Guest, unavailable
 from fslab.hosts.guest.build import versions
 from fslab.hosts.guest.host import MEMORY_MIB
-from fslab.scratch import Scratch
-from fslab.site import Site
+from fslab.hosts.scratch import Scratch
+from fslab.hosts.site import Site
 from fslab.traces import BLOCK, Trace
 from fslab.volumes import hfsplus
 from fslab.volumes.base import PROGRAM_TIMEOUT, Image

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from fslab.hosts.base import Host, Record
-from fslab.journal import undoes
-from fslab.scratch import Scratch
-from fslab.site import Site
+from fslab.hosts.journal import undoes
+from fslab.hosts.scratch import Scratch
+from fslab.hosts.site import Site
 from fslab.volumes.base import PROGRAM_TIMEOUT, Image
 from fslab.volumes.counters import linux_bytes_read
 

@@ -8,9 +8,9 @@ from contextlib import ExitStack
 
 from fslab.errors import FslabError
 from fslab.hosts.base import BUSY_PAUSES, Host, Record, checked
-from fslab.journal import undoes
-from fslab.scratch import Scratch
-from fslab.site import Site
+from fslab.hosts.journal import undoes
+from fslab.hosts.scratch import Scratch
+from fslab.hosts.site import Site
 from fslab.volumes.base import PROGRAM_TIMEOUT, Image
 from fslab.volumes.counters import freebsd_bytes_read
 

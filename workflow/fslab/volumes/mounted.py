@@ -8,9 +8,9 @@ from dataclasses import asdict
 
 from fslab.errors import FslabError, Unavailable, UserError
 from fslab.hosts.base import Record
-from fslab.journal import undoes
-from fslab.scratch import MARKER, REMOVAL_TIMEOUT, Scratch
-from fslab.site import Site
+from fslab.hosts.journal import undoes
+from fslab.hosts.scratch import MARKER, REMOVAL_TIMEOUT, Scratch
+from fslab.hosts.site import Site
 from fslab.volumes.apple import spotlight_state
 from fslab.volumes.base import Volume
 from fslab.volumes.remount import Mount, mounter

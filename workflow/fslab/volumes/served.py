@@ -9,8 +9,8 @@ from fslab.errors import CommandError
 from fslab.hosts.base import Argument, Record, checked
 from fslab.hosts.guest.qemu import escaped
 from fslab.hosts.process import Process
-from fslab.scratch import Scratch
-from fslab.site import Site
+from fslab.hosts.scratch import Scratch
+from fslab.hosts.site import Site
 from fslab.volumes.base import PROGRAM_TIMEOUT
 from fslab.volumes.loop import LoopImage
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from fslab.hosts.machine.probes import answer
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.volumes.base import Volume
 
 # Prints the checksum of each tool that is installed, or of each file that is named by its path.

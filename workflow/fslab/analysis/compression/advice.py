@@ -9,8 +9,8 @@ from fslab.analysis.compression import data, model, post, sweep
 from fslab.analysis.compression.data import OWN, PLAIN, TimedVolume
 from fslab.analysis.compression.parameters import Parameters
 from fslab.analysis.run_report.model import Measure, Section, Table
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 
 CONCLUSIONS = {
     "above": "Compress large files that shrink well and are mostly read: they load faster too.",

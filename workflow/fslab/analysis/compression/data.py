@@ -15,8 +15,8 @@ from fslab import traces
 from fslab.analysis import stats
 from fslab.analysis.choice import per_run
 from fslab.analysis.compression import post
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 
 PLAIN = "plain"
 OWN = "own"  # The kind of the reader's own files, and the `file` of their total.

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from fslab.analysis import disk, latex, style
 from fslab.analysis.compression import data, model, post, sweep
 from fslab.analysis.compression.parameters import Parameters
-from fslab.analysis.runs import Run
+from fslab.runs.reading import Run
 
 # Blue and red are HFS+ and APFS. gzip is ZFS's name for zlib.
 _CODEC_COLOURS = {

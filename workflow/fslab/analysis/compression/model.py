@@ -11,7 +11,7 @@ from fslab.analysis.choice import per_run
 from fslab.analysis.compression import data, layout, post
 from fslab.analysis.compression.parameters import Parameters
 from fslab.analysis.parameters import refuse
-from fslab.analysis.runs import Run
+from fslab.runs.reading import Run
 
 CHUNK = 65536
 

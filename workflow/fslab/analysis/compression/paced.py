@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from fslab.analysis import stats
 from fslab.analysis.choice import per_run
 from fslab.analysis.compression.data import PLAIN
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 
 TABLE = "compression_paced"
 CPU_TIMES = ("user_seconds", "system_seconds", "kernel_seconds")

@@ -12,8 +12,8 @@ from fslab.analysis import disk, stats
 from fslab.analysis.claims import Finding, Part, decisive, threshold
 from fslab.analysis.compression import data, model, post, sweep
 from fslab.analysis.compression.parameters import Parameters
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate, all_of
+from fslab.runs.reading import Run
 
 NO_GAIN = threshold("compression", "C6", "no_gain")
 NO_SAVING = threshold("compression", "C7", "no_saving")

@@ -13,8 +13,8 @@ from fslab.analysis.choice import per_run
 from fslab.analysis.claims import published
 from fslab.analysis.compression import data, layout, model, post
 from fslab.analysis.compression.parameters import Parameters
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 
 _LEVELS = published("compression")["assumptions"]
 DISTANCES: list[float] = _LEVELS["distance"]

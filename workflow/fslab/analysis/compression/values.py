@@ -12,9 +12,9 @@ from fslab.analysis.claims import published
 from fslab.analysis.compression import data, model, paced_values, post, rules, sweep
 from fslab.analysis.compression.data import TimedVolume
 from fslab.analysis.compression.parameters import Parameters
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
 from fslab.analysis.study import Study
+from fslab.runs.reading import Run
 
 FLOATS = (
     "fragments",

@@ -9,8 +9,8 @@ from fslab.analysis.enumeration import ageing_advice, data, post, replays, scans
 from fslab.analysis.enumeration.comparison import Comparison, select, spanning
 from fslab.analysis.enumeration.parameters import Parameters
 from fslab.analysis.run_report.model import Measure, Section, Table
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 
 OWN_VOLUMES = "your own volumes"
 KEEP_APFS = (
@@ -241,8 +241,8 @@ def _modelled_advice(model: Comparison) -> Iterator[str]:
     where = f"on {model.setting}"
     lead = _fastest(winner, where) if winner else f"There is no clear winner {where}."
     yield (
-        f"{lead} After cycle {last} of ageing, {model.subject} takes {latex.interval(aged, '×', 2)} as long as "
-        f"{model.baseline} to enumerate {model.files:,} files."
+        f"{lead} After cycle {last} of ageing, {model.subject} takes {latex.interval(aged, '×', 2)} as "
+        f"long as {model.baseline} to enumerate {model.files:,} files."
     )
     yield (
         f"That is a model's time for the layouts that {tables.drivers(model.measured)} drivers wrote, and "

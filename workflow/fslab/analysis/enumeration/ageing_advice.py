@@ -7,7 +7,7 @@ from fslab.analysis.enumeration import cause, controls, data, decay
 from fslab.analysis.enumeration.comparison import select, spanning
 from fslab.analysis.enumeration.parameters import Parameters
 from fslab.analysis.run_report.model import Measure, Section, Table
-from fslab.analysis.runs import Run
+from fslab.runs.reading import Run
 
 
 def sections(run: Run, parameters: Parameters) -> Iterator[Section]:

@@ -7,9 +7,9 @@ from fslab.analysis.article import Checks, Values
 from fslab.analysis.enumeration import cause, controls, data, decay, tables
 from fslab.analysis.enumeration.comparison import Comparison, over_variants
 from fslab.analysis.enumeration.parameters import Parameters
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate, all_of
 from fslab.analysis.study import Study
+from fslab.runs.reading import Run
 
 FLOATS = ("cause", "decay", "controls", "snapshots")
 WAYS = {"sorted": cause.SORTED, "clusters": cause.CLUSTERS, "walkers": cause.MOST_WALKERS}

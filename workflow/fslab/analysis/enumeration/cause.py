@@ -11,8 +11,8 @@ from fslab.analysis import disk
 from fslab.analysis.choice import NoData, RunChoice, per_run
 from fslab.analysis.enumeration import data, scans
 from fslab.analysis.enumeration.comparison import NOMINAL, over_variants, select
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 from fslab.traces import BLOCK, Trace
 
 TABLE = "enumeration_scan_reads"

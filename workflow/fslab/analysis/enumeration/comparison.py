@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from fslab.analysis import stats
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 
 Where = Mapping[str, Any]
 

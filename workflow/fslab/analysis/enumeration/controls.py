@@ -5,8 +5,8 @@ import pandas as pd
 from fslab.analysis.choice import per_run
 from fslab.analysis.enumeration import data
 from fslab.analysis.enumeration.comparison import spanning
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 
 TABLE = "enumeration_controls"
 

@@ -12,8 +12,8 @@ from fslab.analysis import disk, latex
 from fslab.analysis.choice import RunChoice, per_run
 from fslab.analysis.enumeration.comparison import NOMINAL, Comparison
 from fslab.analysis.enumeration.parameters import Parameters
-from fslab.analysis.runs import Run
 from fslab.errors import UserError
+from fslab.runs.reading import Run
 
 NAMES = {"apfs": "APFS", "hfs": "HFS+", "hfsplus": "HFS+", "zfs": "ZFS", "ufs": "UFS", "xfs": "XFS"}
 COPY_ON_WRITE = ("APFS", "btrfs", "ZFS")

@@ -12,9 +12,9 @@ from scipy.optimize import brentq, minimize_scalar
 from fslab.analysis.choice import NoData, per_run
 from fslab.analysis.enumeration import data
 from fslab.analysis.enumeration.comparison import Comparison, over_variants, select
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
 from fslab.diskmodel.drive import Floats
+from fslab.runs.reading import Run
 
 TABLE = "enumeration_decay"
 FITTED, OTHER_CHURNS, CLUSTERED, FULL, LARGER = (

@@ -10,8 +10,8 @@ from fslab.analysis import style
 from fslab.analysis.choice import RunChoice
 from fslab.analysis.enumeration.comparison import Comparison
 from fslab.analysis.enumeration.data import WAY_NAMES
-from fslab.analysis.runs import Run
-from fslab.runformat import CURRENT
+from fslab.runs.reading import Run
+from fslab.runs.writing import CURRENT
 
 WAYS = {way: name.replace(" ", "\n") for way, name in WAY_NAMES.items()}
 

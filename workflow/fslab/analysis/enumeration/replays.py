@@ -7,7 +7,7 @@ from fslab.analysis.choice import per_run
 from fslab.analysis.enumeration import data
 from fslab.analysis.enumeration.parameters import Parameters
 from fslab.analysis.run_report.model import Measure, Table
-from fslab.analysis.runs import Run
+from fslab.runs.reading import Run
 
 BESIDE = "analogue beside modelled"
 MEDIA = {"hard-disk": "a hard disk", "ssd": "an SSD", "virtual": "a virtual disk"}

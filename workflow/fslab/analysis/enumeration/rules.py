@@ -15,8 +15,8 @@ from fslab.analysis.enumeration import controls, data, decay, validation
 from fslab.analysis.enumeration.comparison import Comparison
 from fslab.analysis.enumeration.parameters import Parameters
 from fslab.analysis.enumeration.post import threshold
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate, all_of
+from fslab.runs.reading import Run
 
 TABLES = ("walks", "traces", "writes")
 FEWEST_POINTS = 4

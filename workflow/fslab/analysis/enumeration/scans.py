@@ -12,8 +12,8 @@ from fslab.analysis.enumeration import data
 from fslab.analysis.enumeration.comparison import NOMINAL, over_variants
 from fslab.analysis.enumeration.parameters import Parameters
 from fslab.analysis.run_report.model import Measure, Section, Table
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 from fslab.traces import BLOCK, Trace
 
 TABLE = "enumeration_scans"

@@ -11,8 +11,8 @@ from fslab import traces
 from fslab.analysis import disk, stats
 from fslab.analysis.enumeration.comparison import NOMINAL, Comparison, select
 from fslab.analysis.enumeration.data import VARIANT_NAMES, Model, decode, proved, table
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 
 
 def _stages(source: Comparison) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -6,8 +6,8 @@ from fslab.analysis import disk_validation, latex
 from fslab.analysis.choice import NoData, RunChoice
 from fslab.analysis.claims import published
 from fslab.analysis.enumeration.data import NAMES
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 
 TABLE = "enumeration_drive_errors"
 NEAR = ("near read, forward", "near read, backward")

@@ -13,9 +13,9 @@ from fslab.analysis.enumeration import ageing_values, data, rules, tables, valid
 from fslab.analysis.enumeration.comparison import NOMINAL, Comparison
 from fslab.analysis.enumeration.parameters import Parameters
 from fslab.analysis.enumeration.post import ratios, setup, threshold
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate, all_of
 from fslab.analysis.study import Study
+from fslab.runs.reading import Run
 
 FLOATS = (
     "counts",

@@ -11,7 +11,7 @@ from fslab.analysis.images import tables
 from fslab.analysis.images.data import DEFAULT_BAND, ENCRYPTED, SYSTEMS, Setting, mebibytes, settings
 from fslab.analysis.images.parameters import Parameters
 from fslab.analysis.run_report.model import Section
-from fslab.analysis.runs import Run
+from fslab.runs.reading import Run
 
 HDIUTIL_TYPES = {
     "UDRW": ("UDIF", "dmg"),

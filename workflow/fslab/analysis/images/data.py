@@ -10,8 +10,8 @@ from scipy.stats import linregress
 
 from fslab.analysis.choice import RunChoice, per_run
 from fslab.analysis.parameters import require_choice
-from fslab.analysis.runs import Run
-from fslab.volumes.apple_devices import FINDER_DRIVER, OLD_DRIVER
+from fslab.runs.drivers import FINDER_DRIVER, OLD_DRIVER
+from fslab.runs.reading import Run
 
 TABLES = ("transfer", "space", "streaming", "bands")
 

@@ -23,8 +23,8 @@ from fslab.analysis.images.data import (
 )
 from fslab.analysis.images.parameters import Parameters
 from fslab.analysis.images.served import KneeCase
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate, all_of
+from fslab.runs.reading import Run
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from fslab.analysis import stats
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 
 BANDING, PACED = "images_banding", "images_paced"
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from fslab.advisor.settings import Release
 from fslab.analysis import latex, stats
 from fslab.analysis.mail import data
 from fslab.analysis.mail.parameters import Parameters
 from fslab.analysis.mail.rules import ONE
 from fslab.analysis.run_report.model import Measure, Section, Table
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
 from fslab.analysis.text import number, percent
+from fslab.runs.reading import Run
+from fslab.zfsmodel.settings import Release
 
 SPACE = "% of the mail's size"
 SECTORS = {9: "512-byte", 12: "4 KiB", 13: "8 KiB"}

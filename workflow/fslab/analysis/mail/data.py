@@ -7,8 +7,8 @@ import pandas as pd
 
 from fslab.analysis import stats
 from fslab.analysis.choice import RunChoice, per_run
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 
 FAMILIES = ("off", "zle", "lzjb", "lz4", "gzip", "zstd", "lz4hc", "lzma")
 CORPORA = {"own": "private mail", "spamassassin": "the SpamAssassin corpus", "synthetic": "synthetic mail"}

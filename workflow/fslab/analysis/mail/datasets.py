@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from fslab.advisor.settings import Raidz, parse_layout
 from fslab.analysis.article import Checks, Values
 from fslab.analysis.choice import NoData, RunChoice, per_run
 from fslab.analysis.mail import data
-from fslab.analysis.runs import Run
 from fslab.analysis.text import number, percent, size
+from fslab.runs.reading import Run
+from fslab.zfsmodel.settings import Raidz, parse_layout
 
 FLOATS = ("map", "trees")
 

@@ -11,8 +11,8 @@ from fslab.analysis.choice import per_run
 from fslab.analysis.claims import Finding, Part, decisive, published
 from fslab.analysis.mail import data, post
 from fslab.analysis.mail.parameters import Parameters
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 
 ONE, TWO = "one writer", "two duplicating"
 GZIP = tuple(f"gzip-{level}" for level in range(1, 10))

@@ -10,10 +10,10 @@ from fslab.analysis.choice import NoData
 from fslab.analysis.claims import Finding, published
 from fslab.analysis.mail import data, datasets, post, rules
 from fslab.analysis.mail.parameters import Parameters
-from fslab.analysis.runs import Run
 from fslab.analysis.stats import Estimate
 from fslab.analysis.study import Study
 from fslab.analysis.text import interval, number, percent, size
+from fslab.runs.reading import Run
 
 FLOATS = ("efficiency", "workloads", "sizes", "model", "frontier", *datasets.FLOATS)
 

@@ -8,9 +8,9 @@ from typing import Any
 from fslab.analysis import latex
 from fslab.analysis.claims import Finding, published
 from fslab.analysis.run_report.model import Measure, Section, StudyReport, Table, Verdict
-from fslab.analysis.runs import Run
 from fslab.analysis.shape import findings_of, part
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 
 VERDICT_WORDS = {
     "consistent": "consistent with {evidence} evidence",

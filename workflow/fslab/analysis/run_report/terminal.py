@@ -12,7 +12,7 @@ from fslab.analysis.claims import published
 from fslab.analysis.run_report.compare import Pair, headline
 from fslab.analysis.run_report.model import StudyReport
 from fslab.analysis.run_report.whole import RunReport
-from fslab.runformat import SCAN
+from fslab.runs.writing import SCAN
 
 WIDEST = 110
 

@@ -11,11 +11,11 @@ from fslab.analysis import latex
 from fslab.analysis.choice import is_reference
 from fslab.analysis.run_report.build import study_report
 from fslab.analysis.run_report.model import StudyReport
-from fslab.analysis.runs import Run
 from fslab.analysis.scope import disturbed
 from fslab.config import STUDIES
-from fslab.disturbance import CURE
-from fslab.runformat import SCAN
+from fslab.runs.disturbance import CURE
+from fslab.runs.reading import Run
+from fslab.runs.writing import SCAN
 
 SYSTEMS = {"linux": "Linux", "darwin": "macOS", "freebsd": "FreeBSD"}
 DISKS = {"ssd": "an SSD", "rotating": "a hard disk", "virtual": "a virtual disk"}

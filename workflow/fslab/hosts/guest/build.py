@@ -16,10 +16,10 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fslab import paths
 from fslab.errors import Unavailable
 from fslab.hosts.guest import layer
 from fslab.hosts.guest.debian import BASE_SOURCES, SOURCES, ZFS_SUITE, Archive, BuildError, Pin, call, mirror
+from fslab.runtime import paths
 
 RECIPE = 3  # Raise this when a change below, to a pin as well, makes a cached guest out of date.
 

@@ -12,15 +12,15 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 
-from fslab import native
 from fslab.errors import CommandError, Unavailable
-from fslab.files import locked
+from fslab.hosts import native
 from fslab.hosts.base import DEFAULT_TIMEOUT, Argument, Host, Record, checked
 from fslab.hosts.guest.build import build
 from fslab.hosts.guest.machine import Job, Machine
 from fslab.hosts.local import LocalHost
 from fslab.hosts.process import Process, Result
-from fslab.paths import ROOT, cache
+from fslab.runtime.files import locked
+from fslab.runtime.paths import ROOT, cache
 
 MEMORY_MIB = 2048
 SIGNALS = ("TERM",) * 3 + ("KILL",) * 30  # One a second. The first may come before the process exists.

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from fslab.console import say
+from fslab.runtime.console import say
 
 HASHES = "sha256.json"
 

@@ -1,6 +1,6 @@
 """Does a compressed file load faster? Timed reads, block traces, and the codecs' own rates."""
 
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Unit, planned_by
 from fslab.studies.compression import paced, rates, timed, traced
 from fslab.studies.compression.layout import PROGRAMS

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
-from fslab.scratch import Scratch
-from fslab.site import Site
+from fslab.hosts.scratch import Scratch
+from fslab.hosts.site import Site
 from fslab.studies.compression.methods.base import PLAIN, Method
 from fslab.studies.compression.methods.btrfs import Btrfs
 from fslab.studies.compression.methods.decmpfs import Ditto, PlainCopy, Writer

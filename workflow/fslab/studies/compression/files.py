@@ -10,7 +10,7 @@ from typing import Any
 from fslab.errors import UserError
 from fslab.hosts.base import Host, Record
 from fslab.hosts.file_stamps import stamp
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import shuffled
 from fslab.volumes.base import PROGRAM_TIMEOUT
 

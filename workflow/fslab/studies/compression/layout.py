@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from fslab.console import say
 from fslab.errors import FslabError, Unavailable
 from fslab.hosts.base import Record
+from fslab.runtime.console import say
 from fslab.studies.base import shuffled
 from fslab.studies.compression.conditions import Condition
 from fslab.studies.compression.files import File, Source, total_bytes

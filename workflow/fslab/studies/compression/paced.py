@@ -5,7 +5,7 @@ from functools import partial
 
 from fslab.config import Tree
 from fslab.errors import Unavailable
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Row, Step, Unit, shuffled, warn_not_cold
 from fslab.studies.compression import costs
 from fslab.studies.compression.conditions import Condition

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from fslab.errors import Unavailable
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Row, Step, Unit, shuffled
 from fslab.studies.compression import costs
 from fslab.studies.compression.files import KINDS, File, names, sources, total_bytes

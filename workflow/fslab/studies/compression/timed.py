@@ -5,7 +5,7 @@ from functools import partial
 
 from fslab.errors import FslabError, Unavailable
 from fslab.hosts.base import Record
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Row, Step, Unit, shuffled, warn_not_cold
 from fslab.studies.compression import conditions, costs
 from fslab.studies.compression.conditions import Condition

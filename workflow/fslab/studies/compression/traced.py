@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from fslab.errors import FslabError, Unavailable
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Row, Step, Unit, shuffled
 from fslab.studies.compression import conditions, costs
 from fslab.studies.compression.conditions import Condition

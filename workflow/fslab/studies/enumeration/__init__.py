@@ -1,6 +1,6 @@
 """The enumeration study: age the same tree on each volume, and enumerate it cold as it ages."""
 
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Unit, planned_by
 from fslab.studies.enumeration import controls, decay, drives, replay, timed, traced
 from fslab.studies.enumeration.history import PROGRAMS

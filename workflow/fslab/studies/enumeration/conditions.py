@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.volumes.apple import AppleImage
 from fslab.volumes.base import Volume
 from fslab.volumes.guest import GuestImage

@@ -5,7 +5,7 @@ from typing import cast
 
 from fslab import traces
 from fslab.hosts.base import Record
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Row, Unit
 from fslab.studies.enumeration import conditions, history
 from fslab.studies.enumeration.aged_tree import AgedTree

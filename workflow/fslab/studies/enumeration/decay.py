@@ -6,7 +6,7 @@ from dataclasses import replace
 from fslab.config import Tree
 from fslab.errors import UserError
 from fslab.hosts.base import Record
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Row, Unit
 from fslab.studies.enumeration import conditions, costs, history, traced
 from fslab.studies.enumeration.aged_tree import AgedTree, Trial

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fslab.diskmodel import measured, mechanism, validation
 from fslab.errors import UserError
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Row, Step, Unit
 
 # The drives were real, but none was the post's.

@@ -9,7 +9,7 @@ from typing import Any, cast
 from fslab.config import Tree
 from fslab.errors import UserError
 from fslab.hosts.base import Record
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Row, Step, Unit
 from fslab.studies.enumeration import costs
 from fslab.studies.enumeration.aged_tree import AgedTree, Trial

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from fslab import traces
-from fslab.analysis.runs import load_run
 from fslab.config import Tree
 from fslab.errors import CommandError, Unavailable, UserError
 from fslab.hosts import machine
 from fslab.hosts.base import Record
-from fslab.paths import kept_runs
-from fslab.scratch import Scratch
-from fslab.site import Site
+from fslab.hosts.scratch import Scratch
+from fslab.hosts.site import Site
+from fslab.runs.reading import load_run
+from fslab.runtime.paths import kept_runs
 from fslab.studies.base import Row, Step, Unit, shuffled
 from fslab.traces import BLOCK, Trace
 from fslab.volumes.directory import Directory

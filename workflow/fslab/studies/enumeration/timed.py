@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from fslab.hosts.base import Record
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Row, Step, Unit, shuffled, warn_not_cold
 from fslab.studies.enumeration import conditions, costs, history
 from fslab.studies.enumeration.aged_tree import AgedTree

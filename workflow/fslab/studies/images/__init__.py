@@ -1,6 +1,6 @@
 """Which disk image is best? Four experiments on every format at every location, and two controls."""
 
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Unit, planned_by
 from fslab.studies.images import bands, served, space, streaming, transfer
 

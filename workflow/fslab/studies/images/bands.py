@@ -7,7 +7,7 @@ from humanfriendly import format_size
 from fslab.config import Tree
 from fslab.errors import Unavailable, UserError
 from fslab.hosts.base import Record
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Row, Step, Unit
 from fslab.studies.images import conditions, costs
 from fslab.studies.images.protocol import interleaved_steps, roomy, unit_parameters

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from fslab.hosts.base import Record
-from fslab.scratch import Scratch
-from fslab.site import Site
+from fslab.hosts.scratch import Scratch
+from fslab.hosts.site import Site
 from fslab.volumes.apple import AppleImage
 from fslab.volumes.base import Volume
 from fslab.volumes.directory import Directory

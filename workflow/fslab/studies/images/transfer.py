@@ -5,7 +5,7 @@ from functools import partial
 
 from fslab.config import Tree
 from fslab.hosts.base import Record
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Unit, shuffled
 from fslab.studies.images import conditions, costs
 from fslab.studies.images.files import File, numbered, post_sizes, random_sizes

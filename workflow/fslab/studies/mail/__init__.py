@@ -1,6 +1,6 @@
 """Which ZFS compression is best for email? Predict the space, measure it, and time five workloads."""
 
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Unit, planned_by
 from fslab.studies.mail import experiments, trees
 from fslab.studies.mail.experiments import PROGRAMS

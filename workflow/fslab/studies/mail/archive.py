@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from fslab import corpus
-from fslab.console import say
 from fslab.errors import UserError
 from fslab.hosts.base import Record
 from fslab.hosts.file_stamps import STAT_FORMAT
-from fslab.site import Site
+from fslab.hosts.site import Site
+from fslab.runtime.console import say
+from fslab.studies.mail import corpus
 from fslab.volumes.base import PROGRAM_TIMEOUT
 
 POST_MESSAGES = 273_273

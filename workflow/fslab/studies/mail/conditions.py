@@ -1,6 +1,6 @@
 """The ZFS datasets and pools that a target has for this study."""
 
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.volumes.zfs import ZfsChild, ZfsPool, ZfsVolume
 from fslab.volumes.zfs.guest import GuestZfsPool
 

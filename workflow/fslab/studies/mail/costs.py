@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from humanfriendly import format_size
 
-from fslab.advisor.predict import Request
 from fslab.errors import UserError
 from fslab.studies.base import Step
 from fslab.studies.mail.archive import COPIES_HELD, Archive, Extent
 from fslab.volumes.zfs import ZfsChild, ZfsVolume
 from fslab.volumes.zfs.guest import GuestZfsPool
+from fslab.zfsmodel.predict import Request
 
 # How many times the work of one copy each workload is.
 EFFORT = {"one writer": 1, "two duplicating": 1.6, "two sharing": 1, "delivery": 3, "cold read": 1.7}

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from fslab.advisor.predict import Request
 from fslab.hosts.base import Record
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Row, Step, Unit, shuffled
 from fslab.studies.mail import conditions, costs, layouts, measure, model
 from fslab.studies.mail.archive import COPIES_HELD, POST_MESSAGES, Archive, Extent, Sample, choose, synthetic
 from fslab.volumes.zfs import ZfsVolume
+from fslab.zfsmodel.predict import Request
 
 PROGRAMS = ("fs-copy", "fs-mail", "fs-zsize")
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from fslab.advisor.predict import Request, predict
-from fslab.advisor.settings import parse_layout
 from fslab.hosts.base import Record
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Row
 from fslab.studies.mail.archive import Sample
 from fslab.studies.mail.model import modelled
 from fslab.volumes.base import PROGRAM_TIMEOUT
+from fslab.zfsmodel.predict import Request, predict
+from fslab.zfsmodel.settings import parse_layout
 
 COLUMNS = (
     *("compression", "ashift", "layout", "redundancy", "zfs_version"),

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from fslab.advisor.pool import Pool, inspect
 from fslab.errors import FslabError
 from fslab.hosts.base import Record
 from fslab.studies.base import Row, warn_not_cold
 from fslab.studies.mail.archive import Sample
 from fslab.volumes.zfs import ZfsPool, ZfsVolume
+from fslab.zfsmodel.pool import Pool, inspect
 
 # The options of fs-copy. The post's two writers each copied everything, from opposite ends.
 COPIES: dict[str, Record] = {

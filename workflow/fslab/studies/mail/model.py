@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from fslab.advisor.predict import Request, predict
-from fslab.console import say
 from fslab.errors import Unavailable
 from fslab.hosts.base import Record
+from fslab.runtime.console import say
 from fslab.studies.base import Row
 from fslab.studies.mail.archive import Archive, Sample
 from fslab.studies.mail.measure import conditions, pool_of
 from fslab.volumes.zfs import ZfsVolume
+from fslab.zfsmodel.predict import Request, predict
 
 # What the post's reader asked for. plzip is LZMA, and the lz4 command's levels from 3 up are LZ4HC.
 READERS_CODECS = ("lz4hc-3", "lz4hc-9", "lzma-1", "lzma-3", "lzma-9")

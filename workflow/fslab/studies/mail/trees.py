@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from fslab.advisor.predict import Request, predict
-from fslab.advisor.settings import Raidz, parse_layout
 from fslab.errors import Unavailable
 from fslab.hosts.base import Record
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.base import Row, Step, Unit
 from fslab.studies.mail import costs
 from fslab.volumes.base import PROGRAM_TIMEOUT
 from fslab.volumes.zfs.guest import GuestZfsPool
+from fslab.zfsmodel.predict import Request, predict
+from fslab.zfsmodel.settings import Raidz, parse_layout
 
 # A tree's archive and its copy on ZFS, with parity, both lie in the guest's memory.
 MOST_BYTES = 150_000_000

@@ -7,9 +7,9 @@ from contextlib import ExitStack, contextmanager
 
 from fslab.errors import FslabError, UserError
 from fslab.hosts.base import Record, checked
-from fslab.journal import undoes
-from fslab.scratch import Scratch
-from fslab.site import Site
+from fslab.hosts.journal import undoes
+from fslab.hosts.scratch import Scratch
+from fslab.hosts.site import Site
 from fslab.volumes.base import Volume
 from fslab.volumes.zfs.tools import Zfs, fresh_name, kernel_version, parse_properties, parse_ratio, supports
 

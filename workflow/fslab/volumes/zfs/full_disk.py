@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from fslab.errors import CommandError, FslabError
 from fslab.hosts.base import DEFAULT_TIMEOUT, Argument, Host, checked
 from fslab.hosts.process import Process, Result
-from fslab.scratch import Scratch
+from fslab.hosts.scratch import Scratch
 
 # A command that ends sooner, as most timed ones do, is never disturbed.
 CHECK_SECONDS = 5.0

@@ -5,9 +5,9 @@ import secrets
 from contextlib import ExitStack
 
 from fslab.hosts.base import Record
-from fslab.journal import undoes
-from fslab.scratch import Scratch
-from fslab.site import Site
+from fslab.hosts.journal import undoes
+from fslab.hosts.scratch import Scratch
+from fslab.hosts.site import Site
 from fslab.volumes.zfs import fuse
 from fslab.volumes.zfs.dataset import ZfsVolume
 from fslab.volumes.zfs.full_disk import DiskWatch, WatchedHost, reserved_space

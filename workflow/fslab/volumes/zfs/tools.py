@@ -61,8 +61,6 @@ class Zfs:
     def run_with_retry(self, *argv: Argument) -> None:
         self.host.run_with_retry(argv, root=self.host.privileged, timeout=TIMEOUT)
 
-    insist = run_with_retry  # the released name
-
     def get(self, dataset: str, *properties: str) -> dict[str, str]:
         return parse_properties(self.run("zfs", "get", "-Hp", ",".join(properties), dataset).stdout)
 

@@ -6,7 +6,7 @@ from posixpath import basename
 
 from fslab.errors import FslabError
 from fslab.hosts.base import Record
-from fslab.site import Site
+from fslab.hosts.site import Site
 from fslab.studies.compression.methods.base import Method, Stored
 from fslab.volumes.base import PROGRAM_TIMEOUT, Volume
 from fslab.volumes.compressed import apfs, hfsplus

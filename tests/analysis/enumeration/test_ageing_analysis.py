@@ -1,0 +1,138 @@
+"""The changes made to a trace, and the law of decay, on cases whose answers are known."""
+
+import math
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fslab import traces
+from fslab.analysis import disk
+from fslab.analysis.choice import NoData
+from fslab.analysis.enumeration import cause, controls, data, decay
+from fslab.analysis.enumeration.comparison import Comparison
+from fslab.analysis.runs import load_runs
+from fslab.analysis.stats import Estimate
+from fslab.runs.reading import load_run
+from fslab.traces import BLOCK, Trace
+from support import enumeration_runs as made
+
+DISTINCT = st.lists(st.integers(0, 10**6), min_size=1, max_size=60, unique=True)
+
+
+def single(blocks):
+    return Trace.of((block, 1) for block in blocks)
+
+
+@given(DISTINCT, st.integers(0, 1000))
+def test_spreading_keeps_the_order_on_the_disk_and_stays_within_its_stretch(blocks, spare):
+    moved = cause.spread_over(single(blocks), len(blocks) + spare).start
+    assert list(np.argsort(moved)) == list(np.argsort(blocks))
+    assert len(set(moved)) == len(blocks)
+    assert 0 <= moved.min() <= moved.max() < len(blocks) + spare
+
+
+def test_each_change_on_a_trace_worked_by_hand():
+    trace = Trace.of([(130, 1), (63, 2), (5, 1), (300, 1), (129, 1)])
+    assert list(cause.spread_over(trace, 6).start) == [4, 1, 2, 0, 5, 3]
+    assert list(cause.in_address_order(trace).start) == [5, 63, 129, 130, 300]
+    assert list(cause.in_clusters(trace).start) == [128, 0, 64, 256]
+    assert list(cause.among_walkers(trace, 2).start) == [130, 300, 63, 129, 5]
+
+
+def test_reading_a_sparse_stretch_in_order_takes_as_long_as_streaming_it():
+    drive, width = disk.profiles()["desktop"], 10**6
+    spread = cause.spread_over(single(range(width // 50)), width)
+    seconds = disk.replay(cause.in_address_order(spread), drive)
+    assert seconds == pytest.approx(width * BLOCK / drive.rate, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("gains", "end"), [([30, 9, 1], 10**1.5), ([2, 9, 1], 10**1.5), ([2, 2, 1], 1), ([30, 9, 4], 100)]
+)
+def test_a_gain_ends_where_it_last_falls_below_three(gains, end):
+    rows = [
+        {"way": way, "disk": "nominal", "spread": spread, "seconds": seconds}
+        for spread, gain in zip((1, 10, 100), gains, strict=True)
+        for way, seconds in ((cause.WALK, gain), (cause.SORTED, 1))
+    ]
+    found = cause.Cause(None, 0, 0, pd.DataFrame(), pd.DataFrame(rows))
+    assert found.gain_ends(cause.SORTED).value == pytest.approx(end)
+
+
+def test_the_samples_stand_for_the_whole_traces_of_the_reference_run():
+    (run,) = (run for run in load_runs() if run.name == "linux-apfs-million")
+    rows, drive = data.traced(run), data.Model().disks()["nominal"]
+    trace = data.decode(rows[rows.cycle == rows.cycle.max()].trace.iloc[0])
+    for changed in (trace, cause.in_address_order(trace), cause.in_clusters(trace)):
+        sampled = disk.sampled_cost(changed, drive, size=cause.SAMPLE).seconds
+        assert sampled == pytest.approx(disk.replay(changed, drive), rel=0.05)
+
+
+def decayed(rate_of):
+    """A run whose scores follow the law, at the rate that `rate_of(experiment, churn)` gives."""
+    rows = [
+        {"experiment": experiment, "churn": churn, "repetition": 0, "cycle": cycle, "files": 1000}
+        | {"hot_share": hot, "layout_score": 0.4 * (1 - hot + hot * math.exp(-decayed_by))}
+        for experiment, hot in (("uniform", 1), ("clustered", 0.1), ("full", 1))
+        for churn in (0.001, 0.005, 0.02, 0.08)
+        for cycle in range(6)
+        for decayed_by in [rate_of(experiment, churn) * churn * cycle / hot]
+    ]
+    return SimpleNamespace(table=lambda _name: pd.DataFrame(rows))
+
+
+@pytest.mark.parametrize("rate", [2, 30, 200])
+def test_the_fit_finds_the_rate(rate):
+    law = decay.of_run(decayed(lambda *_: rate))
+    assert law.rate.value == pytest.approx(rate, rel=1e-3)
+    assert law.half_life.value == pytest.approx(math.log(2) / rate, rel=1e-3)
+    assert law.worst(decay.OTHER_CHURNS, decay.CLUSTERED, decay.FULL) < 1e-3
+
+
+def test_trees_outside_the_fit_do_not_move_it_and_show_their_error():
+    law = decay.of_run(decayed(lambda experiment, churn: 5 if experiment == "full" or churn == 0.08 else 30))
+    assert law.rate.value == pytest.approx(30, rel=1e-3)
+    assert law.worst(decay.FULL) > 0.1
+    assert law.worst(decay.OTHER_CHURNS) > 0.1
+
+
+def walks(new_seconds, aged_seconds):
+    rows = pd.DataFrame({"cycle": [0, 20], "layout_score": [0.4, 0], "seconds": [new_seconds, aged_seconds]})
+    rows = rows.assign(role="subject", repetition=0, disk="nominal", tree_bytes=0)
+    return Comparison(None, rows, "APFS", "HFS+", "analogue", "hard-disk", "", True, 1)
+
+
+def test_the_advice_equals_its_closed_form_where_time_is_linear_in_the_score():
+    assert decay.doubling_change(walks(100, 500), 30).value == pytest.approx(-math.log(3 / 4) / 30)
+    # The savings are a geometric series, 400 / (exp(30 x) - 1), and the copy costs one walk of 500 s.
+    assert decay.break_even_change(walks(100, 500), 30, data.Model()).value == pytest.approx(
+        math.log(1.8) / 30
+    )
+
+
+def test_a_tree_that_does_not_slow_down_gives_no_advice():
+    with pytest.raises(NoData):
+        decay.doubling_change(walks(100, 150), 30)
+    with pytest.raises(NoData):
+        decay.break_even_change(walks(100, 100), 30, data.Model())
+
+
+def test_each_control_is_compared_with_its_own_new_tree(tmp_path):
+    rows = [
+        made.keys(filesystem, cycle, seed)
+        | {"unit": "controls", "jumps": jumps, "requests": 400, "trace": traces.encode(made.trace(jumps))}
+        for seed in range(3)
+        for filesystem, by_cycle in {"btrfs": (100, 300 + seed), "ext4": (380 + seed, 380 + seed)}.items()
+        for cycle, jumps in zip((0, 10), by_cycle, strict=True)
+    ]
+    run = load_run(made.write(tmp_path / "run", controls=rows), "made")
+    assert controls.added_jumps(run) == {"btrfs": Estimate(201, 200, 202), "ext4": Estimate(0, 0, 0)}
+    assert controls.jumping_when_new(run, "ext4").low == 0.95
+    assert controls.slowdown(run, data.Model(), "ext4") == Estimate(1, 1, 1)
+    assert controls.slowdown(run, data.Model(), "btrfs").value == pytest.approx(3, rel=0.2)
+    with pytest.raises(KeyError):
+        controls.slowdown(run, data.Model(), "XFS")

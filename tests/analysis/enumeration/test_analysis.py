@@ -1,0 +1,187 @@
+"""The claims' rules, on runs whose answers are known."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fslab.analysis.enumeration import data, rules, tables
+from fslab.analysis.enumeration.parameters import Parameters
+from fslab.analysis.runs import load_runs
+from fslab.errors import UserError
+from fslab.runs.reading import load_run
+from support import enumeration_runs as made
+from support.enumeration_runs import flat, steep
+
+
+@pytest.fixture
+def judge(tmp_path):
+    def verdicts(parameters=None, **rows):
+        run = load_run(made.write(tmp_path, **rows), "current")
+        found = rules.evaluate(run, parameters or Parameters())
+        return {finding.id: finding.verdict for finding in reversed(found)}
+
+    return verdicts
+
+
+def test_traces_like_the_posts_are_consistent_with_it(judge):
+    verdicts = judge(
+        Parameters(disk_changes={"read_ahead": 0}), traces=made.traced(steep, flat, snapshot=1.4)
+    )
+    assert verdicts == dict.fromkeys(("E1", "E2", "E3", "E4", "E6"), "consistent") | {"E5": "untested"}
+
+
+def test_reversed_traces_are_inconsistent_even_from_apples_drivers(judge):
+    verdicts = judge(traces=made.traced(flat, steep, evidence="native", growth=lambda size: 5 - size))
+    assert verdicts == dict.fromkeys(("E1", "E2", "E3", "E4", "E6"), "inconsistent") | {"E5": "untested"}
+
+
+def test_an_answer_that_depends_on_the_disk_is_inconclusive(judge):
+    # With this overhead, a jump's seek and rotation are over half of its time only on the slower variants.
+    assert judge(Parameters(disk_changes={"overhead": 0.007}), traces=made.traced(steep, flat))["E4"] == (
+        "inconclusive"
+    )
+
+
+def test_read_ahead_does_not_hide_that_jumps_cost_seeks(judge):
+    assert judge(traces=made.traced(steep, flat))["E4"] == "consistent"
+
+
+def test_the_decline_is_judged_against_files_and_not_against_cycles(judge):
+    assert judge(traces=made.traced(lambda cycle: 500 - round(400 * 0.7**cycle), flat))["E3"] == "consistent"
+
+
+def test_a_decline_that_levels_off_is_not_linear(judge):
+    assert (
+        judge(traces=made.traced(steep, flat, growth=lambda size: 4 - 9 * 0.3**size))["E3"] == "inconsistent"
+    )
+
+
+def test_a_modelled_ssd_says_nothing_of_hard_disks(judge):
+    assert set(judge(Parameters(disk="ssd"), traces=made.traced(steep, flat)).values()) == {"untested"}
+
+
+@pytest.mark.parametrize(
+    ("pair", "options", "expected"),
+    [
+        (("apfs", "hfs"), {}, "supported"),
+        (("hfs", "apfs"), {}, "contradicted"),
+        (("btrfs", "ext4"), {"evidence": "analogue"}, "consistent"),
+        (("zfs", "hfs"), {}, "consistent"),
+        (("apfs", "hfs"), {"medium": "ssd"}, "untested"),
+        (("apfs", "hfs"), {"medium": "unknown"}, "untested"),
+        (("apfs", "hfs"), {"cold": False}, "untested"),
+        (("xfs", "ext4"), {}, "untested"),
+    ],
+)
+def test_timed_walks_count_only_when_cold_on_a_hard_disk(judge, pair, options, expected):
+    verdicts = judge(walks=made.timed(dict(zip(pair, (steep, flat), strict=True)), **options))
+    assert [verdicts[claim] for claim in ("E1", "E2", "E4")] == [expected, expected, "untested"]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "expected"), [(2.05, "supported"), (2.2, "inconclusive"), (3, "contradicted")]
+)
+def test_creating_is_about_as_fast_only_within_a_tenth(judge, seconds, expected):
+    assert judge(writes=made.timed({"apfs": lambda _: seconds, "hfs": flat}, "ssd"))["E5"] == expected
+
+
+def test_a_run_in_which_one_volume_failed_tests_nothing(judge):
+    rows = [row for row in made.traced(steep, flat) if row["filesystem"] == "apfs"]
+    assert set(judge(traces=rows).values()) == {"untested"}
+
+
+def test_misfit_is_zero_for_a_line_or_a_steepening_curve_and_needs_four_points():
+    x = np.arange(8)
+    assert rules.misfit(x, 3 + 2 * x) == rules.misfit(x, x**2) == 0
+    assert rules.misfit(x, np.minimum(x, 2)) > 10
+    assert math.isnan(rules.misfit(x[:3], x[:3]))
+
+
+def test_changing_the_disk_changes_every_variants_time(tmp_path):
+    run = load_run(made.write(tmp_path, traces=made.traced(steep, flat)), "current")
+    slow, fast = (data.modelled_times(run, data.Model(changes={"rpm": rpm})) for rpm in (5400, 15_000))
+    assert (fast.seconds < slow.seconds).all()
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cure"),
+    [
+        ({"disk": "laptop"}, "'laptop-2009', 'desktop'"),
+        ({"confidence": 95}, "from 0.5 to"),
+        ({"offset": 1}, "from 0 to"),
+        ({"stretch": 0}, "0.001 or more"),
+        ({"disk_changes": "rpm=7200"}, "Give a dictionary"),
+        ({"disk_changes": {"speed": 7200}}, "keys from capacity, rate"),
+        ({"disk_changes": {"rpm": "7200"}}, "Give a number"),
+        ({"disk_changes": {"average_seek": 11}}, "average_seek < full_seek"),
+    ],
+)
+def test_a_wrong_parameter_is_named_with_what_would_be_right(wrong, cure):
+    with pytest.raises(UserError, match=f"(?s)The parameter {next(iter(wrong))}.*{cure}"):
+        Parameters(**wrong)
+
+
+def modelled(folder, rows):
+    return data.comparison(load_run(made.write(folder, traces=rows), "current"), "traces", Parameters())
+
+
+def test_linuxs_traces_give_the_ratio_of_a_mac_that_laid_the_tree_out_alike(tmp_path):
+    linux, mac = (
+        modelled(tmp_path / kind, made.traced(steep, flat, evidence=kind)) for kind in ("analogue", "native")
+    )
+    pd.testing.assert_frame_equal(linux.curve("cycle"), mac.curve("cycle"))
+    assert not linux.inferred and not linux.bounded(1)
+    assert list(linux.column("jumps", variant="lookups", cycle=20).unique()) == [202]
+    assert mac.select(variant="lookups").empty
+
+
+def test_cycles_without_apples_trace_are_bounded_and_say_so(tmp_path):
+    def growing(cycle):
+        return 2 + cycle
+
+    whole = modelled(tmp_path / "whole", made.traced(steep, growing))
+    gaps = modelled(tmp_path / "gaps", made.traced(steep, growing, listed=[20]))
+    assert [cycle for cycle in made.CYCLES if gaps.bounded(cycle)] == [1, 5, 10, 15]
+    for cycle in made.CYCLES:
+        true, known = whole.slowdown(cycle=cycle), gaps.slowdown(cycle=cycle)
+        if gaps.bounded(cycle):
+            assert known.value < true.value and known.low < true.low and true.high < known.high
+        else:
+            assert known == true
+    notes = [
+        [rule(each).note for each in (whole, gaps)]
+        for rule in (rules.slower_when_aged, rules.behind_from_the_start)
+    ]
+    assert ["lower bound" in note for note in notes[0]] == [False, True]
+    assert ["standing in" in note for note in notes[1]] == [False, True]
+
+
+def test_a_run_that_stopped_before_any_trace_in_apples_way_does_not_fall_back_on_linuxs(judge):
+    assert judge(traces=made.traced(steep, flat, listed=[]))["E1"] == "untested"
+
+
+def test_on_every_kept_unaged_tree_linuxs_lookups_read_nothing_further():
+    rows = pd.concat(data.table(run, "traces") for run in load_runs())
+    fresh = rows[(rows.state == "fresh") & (rows.system == "HFS+")].groupby(["run", "repetition"]).trace
+    assert len(fresh) >= 3 and (fresh.size() == 2).all() and (fresh.nunique() == 1).all()
+
+
+def test_the_run_that_checks_the_model_has_no_findings():
+    assert rules.evaluate(load_runs(names=["drive-validation"])[0], Parameters()) == []
+
+
+def test_a_changed_disk_is_named_with_its_changes():
+    changed = Parameters(disk_changes={"rpm": 7200, "read_ahead": 0}, stretch=10)
+    assert data.Model.of(changed).label == "3.5-inch desktop disk (rpm=7200, read_ahead=0, stretch=10)"
+    assert data.Model().label == "3.5-inch desktop disk"
+
+
+def test_a_volume_stretched_beyond_the_disk_is_refused(judge):
+    with pytest.raises(UserError, match="Lower offset or stretch"):
+        judge(Parameters(stretch=1000), traces=made.traced(steep, flat))
+
+
+def test_spread_ignores_the_farthest_tenth():
+    assert tables.spread(pd.Series([*np.linspace(5000, 6000, 9), 60_000])) == pytest.approx(1e9, rel=1e-4)

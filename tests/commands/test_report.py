@@ -1,0 +1,105 @@
+"""`fslab report`, and the command that a report gives for repeating its run."""
+
+import json
+import shlex
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from fslab import cli, config
+from fslab.analysis.run_report.whole import command
+from fslab.config.workflow import run_config
+from fslab.errors import UserError
+from fslab.pipeline.privacy import public_config
+from fslab.runs.reading import load_run
+
+
+@pytest.fixture(autouse=True)
+def working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def report(*words):
+    return CliRunner().invoke(cli.app, ["report", *map(str, words)], catch_exceptions=False).stdout
+
+
+def flat(text):
+    return " ".join(text.split())
+
+
+def test_it_gives_advice_and_verdicts_in_words_for_every_study(tmp_path, smoke_copy):
+    smoke_copy(tmp_path / "results/run")
+    text = flat(report())
+    for title in ("File compression", "Disk images", "Mail on ZFS", "Listing many files"):
+        assert f"{title}, on scratch 1" in text
+        assert f"{title}: the post's claims" in text
+    assert "With 4 KiB sectors (ashift 12), use zstd-3" in text
+    assert "Other work disturbed the timings of compression, images, mail and enumeration" in text
+    assert "“gzip-5 is the most efficient” (M1): measured, with no verdict." in text
+    assert "(M5): inconclusive." in text
+    assert "smoke scale only tests the pipeline" in text
+
+
+def test_a_run_is_a_kept_name_or_a_folder(tmp_path, mail_run):
+    by_name, by_folder = (
+        json.loads(report(run, "--json")) for run in ("linux-mail", mail_run(tmp_path / "a b"))
+    )
+    assert by_name["runs"][0]["studies"][0]["verdicts"] == by_folder["runs"][0]["studies"][0]["verdicts"]
+    assert by_name["runs"][0]["command"] == "./run --configfile config/reference/linux-mail.yaml"
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"), [((), "Nothing has been measured"), (["nope"], "no run called nope")]
+)
+def test_a_missing_run_gets_the_choices(words, cause):
+    with pytest.raises(UserError, match=f"(?s){cause}.*linux-mail"):
+        report(*words)
+
+
+def test_two_runs_show_what_changed_and_nothing_else(tmp_path, mail_run):
+    def upgrade(times):
+        noise = np.random.default_rng(0).lognormal(0, 0.03, len(times))
+        slower = (times.compression == "gzip-5") & (times.workload == "delivery")
+        return times.assign(seconds=times.seconds * noise * np.where(slower, 4, 1))
+
+    mail_run(tmp_path / "data/runs/before")
+    mail_run(tmp_path / "data/runs/after", upgrade)
+    pairs = json.loads(report("before", "after", "--json"))["comparison"]
+    (changed,) = [pair for pair in pairs if pair["changed"]]
+    assert (changed["row"], changed["column"]) == ("gzip-5", "delivery")
+    assert changed["ratio"]["low"] < 0.25 < changed["ratio"]["high"] < 0.5
+    text = flat(report("before", "after"))
+    assert f"hypervisor's cache. 1 of the {len(pairs)} shared measures changed" in text
+    assert "after / before" in text
+
+
+def test_runs_of_different_sizes_or_studies_say_so(tmp_path, smoke_copy):
+    assert "share no measure" in report("linux-mail", "linux-images")
+    text = report("linux-mail", smoke_copy(tmp_path / "small"), "--json")
+    assert "NaN" not in text
+    speeds = [pair for pair in json.loads(text)["comparison"] if pair["title"] == "Speed"]
+    assert {pair["changed"] for pair in speeds} == {None}
+    assert all("500 messages" in pair["caveat"] and "100 messages" in pair["caveat"] for pair in speeds)
+
+
+def test_the_printed_command_gives_the_same_settings(tmp_path, mail_run):
+    public = {
+        "scale": "smoke",
+        "studies": "mail,enumeration",
+        "seed": 7,
+        "sudo": True,
+        "labels": ["Joe's SSD, 2 TB", "50% & more"],
+        "study.enumeration.churn": 0.05,
+        "study.enumeration.traced.variants": [],
+        "study.mail.timed.copied": ["off", "gzip-5"],
+        "study.mail.predicted.zfs_version": "2.10",
+        "study.images.transfer.largest": "20MB",
+    }
+    private = {"scratch": "/secret1,/secret2", "mail": "/secret3", "study.mail.dataset": "tank/secret4"}
+    used = config.load(public, private)
+    typed = command(load_run(mail_run(tmp_path / "run", config=public_config(used)), "current"))
+    assert "secret" not in typed
+    for word, value in zip(("FOLDER1,FOLDER2", "PATH", "DATASET"), private.values(), strict=True):
+        typed = typed.replace(word, value)
+    assert run_config(shlex.split(typed)[1:]) == used

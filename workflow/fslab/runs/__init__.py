@@ -1,0 +1,1 @@
+"""Stored runs: writing one, reading one, and what its records mean."""

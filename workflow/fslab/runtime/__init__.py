@@ -1,0 +1,1 @@
+"""This process and its surroundings: its messages, signals, environment and files."""

@@ -1,0 +1,1 @@
+"""The space that ZFS would allocate for a set of files, predicted with no ZFS."""
