@@ -16,7 +16,7 @@ from fslab.runs.drivers import FINDER_DRIVER, OLD_DRIVER
 from fslab.runs.reading import load_run
 from fslab.runs.writing import write_run
 from fslab.runtime.paths import ROOT
-from support.image_runs import AS_POSTED, made_up_run
+from support.image_runs import AS_POSTED, REVERSED, made_up_run
 
 
 def found(study, run):
@@ -102,22 +102,42 @@ def test_the_readers_comment_shows_the_part_that_fails():
     assert finding.note.startswith("the time of LZMA at level 3") and finding.estimate.above(1)
 
 
-def test_formats_that_different_drivers_served_are_not_compared(tmp_path):
-    run = made_up_run(tmp_path, AS_POSTED)
-    served = [
-        {
-            "format": format,
-            "encrypted": encrypted,
-            "driver": OLD_DRIVER if format == "UDSB" else FINDER_DRIVER,
-        }
-        for format in ("UDRW", "UDSP", "UDSB")
-        for encrypted in (False, True)
+def served_by(run, *units):
+    """The run with a unit for each list of the formats that the older driver served."""
+    volumes = [
+        [
+            {"format": format, "encrypted": encrypted, "scratch": "scratch 1", "filesystem": "apfs"}
+            | {"driver": OLD_DRIVER if format in older else FINDER_DRIVER}
+            for format in ("UDRW", "UDSP", "UDSB")
+            for encrypted in (False, True)
+        ]
+        for older in units
     ]
-    mixed = replace(run, info=run.info | {"units": [run.info["units"][0] | {"volumes": served}]})
-    finding = found("images", mixed)["I1"]
-    assert finding.verdict == "untested" and "UDSB by diskimages-helper" in finding.note
-    fastest = [advice.fastest_kinds(data.settings(each)[0], 0.95, 0.5, False) for each in (run, mixed)]
-    assert fastest == [["banded"], ["growing"]]
+    return replace(run, info=run.info | {"units": [run.info["units"][0] | {"volumes": v} for v in volumes]})
+
+
+def fastest(run):
+    return advice.fastest_kinds(data.settings(run)[0], 0.95, 0.5, False)
+
+
+@pytest.mark.parametrize("units", [[["UDSP", "UDSB"]], [["UDSP", "UDSB"], ["UDSP"]]])
+def test_formats_that_different_drivers_served_are_not_compared(tmp_path, units):
+    run = made_up_run(tmp_path, AS_POSTED)
+    mixed = served_by(run, *units)
+    for claim in ("I1", "I2"):
+        finding = found("images", mixed)[claim]
+        assert finding.verdict == "untested" and "UDSB by " in finding.note and OLD_DRIVER in finding.note
+    assert [fastest(run), fastest(mixed)] == [["banded"], ["growing"]]
+
+
+@pytest.mark.parametrize(
+    ("world", "verdict", "best"), [(AS_POSTED, "supported", "banded"), (REVERSED, "contradicted", "growing")]
+)
+def test_udsp_is_judged_and_ranked_on_the_only_driver_that_opens_it(tmp_path, world, verdict, best):
+    run = served_by(made_up_run(tmp_path, world), ["UDSP"])
+    finding = found("images", run)["I2"]
+    assert finding.verdict == verdict and "an older driver served UDSP" in finding.note
+    assert fastest(run) == [best]
 
 
 @pytest.mark.parametrize(("swing", "verdict"), [(1.0, "supported"), (1.17, "inconclusive")])

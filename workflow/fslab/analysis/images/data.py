@@ -119,29 +119,42 @@ class Setting:
 
     @cached_property
     def drivers(self) -> dict[str, str]:
-        """On a Mac, the driver that served each kind of image.
+        """On a Mac, the driver that served each kind of image, or both if its samples are a mix.
 
         Runs that do not record it attached everything but ASIF with hdiutil.
         """
         if self.run.system != "darwin":
             return {}
-        recorded = {
-            volume["format"] + ENCRYPTED * volume["encrypted"]: volume["driver"]
-            for unit in self.run.units("images")
-            for volume in unit.get("volumes", ())
-            if "driver" in volume
-        }
+        recorded: dict[str, set[str]] = {}
+        for volume in (volume for unit in self.run.units("images") for volume in unit.get("volumes", ())):
+            if "driver" in volume and (volume["scratch"], volume["filesystem"]) == (
+                self.location,
+                self.filesystem,
+            ):
+                recorded.setdefault(volume["format"] + ENCRYPTED * volume["encrypted"], set()).add(
+                    volume["driver"]
+                )
         return {
-            kind: recorded.get(name, FINDER_DRIVER if name.startswith("ASIF") else OLD_DRIVER)
+            kind: " and ".join(
+                sorted(recorded.get(name, [FINDER_DRIVER if name.startswith("ASIF") else OLD_DRIVER]))
+            )
             for kind, name in self.names.items()
             if kind != "host"
         }
 
     @property
     def odd_drivers(self) -> list[str]:
-        """The kinds that another driver served than most. Their speeds cannot be ranked with the rest."""
-        usual = max((FINDER_DRIVER, OLD_DRIVER), key=list(self.drivers.values()).count)
-        return [kind for kind, driver in self.drivers.items() if driver != usual]
+        """The kinds that another driver served than most. Their speeds cannot be ranked with the rest.
+
+        UDSP on the older driver is not odd: no other opens it, so that is what its users get.
+        """
+        chosen = {
+            kind: driver
+            for kind, driver in self.drivers.items()
+            if not (kind.startswith("growing") and driver == OLD_DRIVER)
+        }
+        usual = max((FINDER_DRIVER, OLD_DRIVER), key=list(chosen.values()).count)
+        return [kind for kind, driver in chosen.items() if driver != usual]
 
     @property
     def evidence(self) -> str:

@@ -24,6 +24,7 @@ from fslab.analysis.images.data import (
 from fslab.analysis.images.parameters import Parameters
 from fslab.analysis.images.served import KneeCase
 from fslab.analysis.stats import Estimate, all_of
+from fslab.runs.drivers import FINDER_DRIVER, OLD_DRIVER
 from fslab.runs.reading import Run
 
 T = TypeVar("T")
@@ -57,7 +58,8 @@ def _streams(setting: Setting, kind: str, destination: str = "same") -> pd.DataF
 
 
 def _need_one_driver(setting: Setting, *kinds: str) -> None:
-    if len({setting.drivers.get(kind) for kind in kinds}) > 1:
+    alike = {setting.drivers.get(kind) for kind in kinds} in ({None}, {FINDER_DRIVER}, {OLD_DRIVER})
+    if not alike and set(kinds) & set(setting.odd_drivers):
         served = latex.listed([f"{setting.names[kind]} by {setting.drivers[kind]}" for kind in kinds])
         raise Untested(f"It needs one driver for the images that it compares, and this Mac served {served}.")
 
@@ -95,6 +97,8 @@ def growing_is_worst(setting: Setting, confidence: float) -> Answer:
     read, write = (max(ratios, key=lambda ratio: ratio.value) for ratios in (reading, writing))
     name = setting.names["growing"]
     note = f"Write speed of encrypted {name} over the slowest other image; plain, it reads at {_times(read)}"
+    if setting.drivers.get("growing") != setting.drivers.get("flat"):
+        note += f"; as in the Finder, an older driver served {name} than the others"
     holds = all_of(*(ratio.below(1) for ratio in reading + writing))
     return Answer(holds, write, "× the next", note, {"read": read})
 
