@@ -21,7 +21,7 @@ from fslab.commands.scan.listing import path_line
 from fslab.runs.reading import load_run
 from fslab.volumes import scan
 from support.columns import unexplained_columns
-from support.scanning import counts_of, library_listing, requests_of
+from support.scanning import counts_of, library_listing, patch_objects, requests_of
 
 
 @pytest.fixture
@@ -69,6 +69,39 @@ def test_the_list_has_a_line_for_each_path_and_progress_stays_on_the_terminal(fs
 def test_a_name_cannot_break_a_line_or_drive_the_terminal():
     line = {"volume": 1, "bytes": 2, "modified": "then", "type": "file", "path": "/a\tb\n\x1b[2J\\é"}
     assert path_line(line) == "1\t2\tthen\t/a\\x09b\\x0a\\x1b[2J\\\\é\n"
+
+
+def test_dots_after_a_symbolic_link_lead_where_ls_goes(fslab, sample, tmp_path):
+    (tmp_path / "real/inner").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("real/inner")
+    sample("apfs.raw").rename(tmp_path / "x.img")
+    meant = sample("hfsplus.raw").rename(tmp_path / "real/x.img")
+    inside = {"cwd": tmp_path / "link", "env": os.environ | {"PWD": str(tmp_path / "link")}}
+    shown = fslab("scan", "../x.img", **inside).stdout
+    assert "HFS+ in" in shown and str(meant) in shown
+    (volume,) = json.loads(fslab("scan", "link/../x.img", "--json").stdout)
+    assert (volume["filesystem"], volume["image"]) == ("hfsplus", str(meant))
+
+
+def test_no_escape_sequence_reaches_the_terminal(fslab, sample, tmp_path):
+    name = "a\x1b[2J\x9b2J"
+    image = sample("apfs.raw").rename(tmp_path / name)
+    patch_objects(image, b"APSB", 704, "8s", lambda _: b"\x1b[2J\x9b2J")
+    locked = sample("apfs-encrypted.img").rename(tmp_path / f"{name}-locked")
+    for path, status in ((f"{name}-absent", 2), (locked, 2), (image, 0)):
+        done = fslab("scan", path, status=status)
+        said = done.stdout + done.stderr
+        assert "a\\x1b[2J\\x9b2J" in said and not {"\x1b", "\x9b"} & set(said)
+    line = {"volume": 1, "bytes": 2, "modified": "then", "type": "file", "path": os.fsdecode(b"/\x9b2J")}
+    assert path_line(line).endswith("\t/\\x9b2J\n")
+
+
+def test_root_is_not_offered_as_the_cure_for_a_macs_privacy_controls(fslab, sample, tmp_path):
+    source = tmp_path / "deny.c"
+    source.write_text("#include <errno.h>\nint __wrap_open64(void) { errno = EPERM; return -1; }\n")
+    denied = {"FSLAB_CFLAGS": f"{source} -Wl,--wrap=open64", "FSLAB_CACHE": str(tmp_path / "cache")}
+    said = fslab("scan", sample("apfs.raw"), status=2, env=os.environ | denied).stderr
+    assert "Operation not permitted" in said and "--sudo" not in said
 
 
 @pytest.mark.parametrize(

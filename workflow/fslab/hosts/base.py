@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
 from fslab.errors import CommandError, Unavailable, UserError
@@ -188,7 +188,8 @@ class Host(ABC):
         """A path as a user typed it, with `~` and a relative start resolved on the host."""
         if path == "~" or path.startswith("~/"):
             path = self.facts.home + path[1:]
-        return posixpath.normpath(posixpath.join(self.facts.folder, path))
+        # `..` stays, since after a symbolic link only the host's kernel knows where it leads.
+        return str(PurePosixPath(self.facts.folder, path))
 
     def exists(self, path: str) -> bool:
         return self.run(["test", "-e", path], check=False).ok

@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +12,7 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from fslab.commands.scan.listing import path_line
+from fslab.commands.scan.listing import path_line, printable
 from fslab.errors import UserError
 from fslab.hosts import native
 from fslab.hosts.base import Host, Record
@@ -60,21 +61,30 @@ def scan(
     flags = ["--list"] * list_paths + [f"--volume={volume}"] * (volume is not None)
     with connect(target, sudo) as host:
         with native.installed_for_command(host, [scanner.PROGRAM], "scan"):
-            found = _scan_with_progress(host, host.absolute(image), flags, take_path)
+            image = _resolved(host, image)
+            found = _scan_with_progress(host, image, flags, take_path)
         if all("refused" in each for each in found.volumes):
-            raise UserError("\n".join(found.warnings))
+            raise UserError("\n".join(map(printable, found.warnings)))
         for warning in found.warnings:
-            say(f"fslab: {warning}")
+            say(f"fslab: {printable(warning)}")
         if keep is not None:
             folder = stored.keep(host, found.volumes, KEPT, keep)
             say(f"Kept the scan as {folder}. `fslab report {keep}` shows it.")
 
     if as_json:
         records = report.records(found.volumes, parameters)
+        records = [each | {"image": image} for each in records]
         listed = [each | {"paths": paths.get(each["volume"], [])} for each in records]
         print(json.dumps(listed if list_paths else records, indent=2))
     elif not list_paths:
-        print(report.text(found.volumes, parameters))
+        print(f"Scanned {printable(image)}\n\n{report.text(found.volumes, parameters)}")
+
+
+def _resolved(host: Host, image: str) -> str:
+    """The path that `ls` would read, with no `..` or symbolic link among its folders."""
+    folder, name = posixpath.split(host.absolute(image))
+    real = host.sh('cd -P "$1" && pwd -P', folder, check=False)
+    return posixpath.join(real.stdout.removesuffix("\n") if real.ok else folder, name)
 
 
 def _scan_with_progress(
@@ -102,6 +112,7 @@ def _scan_with_progress(
         try:
             return scanner.scan(host, image, ["--progress", *flags], on_line, root=host.sudo)
         except UserError as error:
-            if str(error).endswith(("Permission denied", "Operation not permitted")) and not host.sudo:
-                raise UserError(f"{error}.\nReading a device needs root: add --sudo.") from None
-            raise
+            # Root is no cure for "Operation not permitted", which on a Mac comes from its privacy controls.
+            needs_root = str(error).endswith("Permission denied") and not host.sudo
+            cure = ".\nTo read it as root, add --sudo." if needs_root else ""
+            raise UserError("\n".join(map(printable, str(error).split("\n"))) + cure) from None

@@ -2,12 +2,13 @@
 
 from fslab.hosts.base import Record
 
-# A name may hold a tab, a line break or a terminal's escape sequence.
-_ESCAPES = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))} | {ord("\\"): "\\\\"}
+# A name may hold a tab, a line break or a terminal's escape sequence, and bytes that are not UTF-8.
+_UNSAFE = (*range(32), *range(127, 160), *range(0xDC80, 0xDD00))
+_ESCAPES = {code: f"\\x{code & 0xFF:02x}" for code in _UNSAFE} | {ord("\\"): "\\\\"}
 
 
 def printable(name: str) -> str:
-    """The name with control characters as `\\xNN`, and each backslash doubled."""
+    """The name with control characters and stray bytes as `\\xNN`, and each backslash doubled."""
     return name.translate(_ESCAPES)
 
 

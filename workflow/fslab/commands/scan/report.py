@@ -1,6 +1,5 @@
 """What `fslab scan` prints about each volume."""
 
-import os
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -50,12 +49,8 @@ def records(volumes: Sequence[Record], parameters: Parameters) -> list[Record]:
     ]
 
 
-def _from_disk(text: str) -> str:
-    return printable(os.fsencode(text).decode(errors="replace"))
-
-
 def _lines(volume: Record, layout: scans.Layout | None) -> Iterator[str]:
-    name = f", “{_from_disk(volume['name'])}”" * bool(volume["name"])
+    name = f", “{printable(volume['name'])}”" * bool(volume["name"])
     system = NAMES.get(volume["filesystem"], "Core Storage")
     yield f"Volume {volume['volume']}{name}: {system} in {latex.size(volume['capacity_bytes'])}"
     if not layout:
@@ -65,7 +60,7 @@ def _lines(volume: Record, layout: scans.Layout | None) -> Iterator[str]:
         "Files": f"{volume['files']:,}, of {latex.size(volume['bytes'])}",
         "Folders": f"{volume['dirs']:,}",
         "Snapshots": f"{volume['snapshots']:,}",
-        "Last written by": _from_disk(volume["written_by"]),
+        "Last written by": printable(volume["written_by"]),
         "Layout score": f"{layout.score:.2f} (1 if a walk reads in sequence, 0 if every read jumps)",
         "Metadata": f"{latex.size(layout.metadata_bytes)}, spread over {latex.size(layout.spread_bytes)}",
         "Ordinary walk": f"{latex.interval(layout.walk, 's')} on a modelled {layout.disk}",
