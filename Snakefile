@@ -43,6 +43,3 @@ onstart:
 
 onerror:
     session.supervisor.explain_failure()
-
-
-scheduling.give_each_rule_a_slot(workflow)

@@ -10,7 +10,7 @@ import pytest
 
 from fslab.analysis import disk, disk_validation
 from fslab.commands import remeasure
-from fslab.diskmodel import measured, mechanism, validation
+from fslab.diskmodel import measured, validation
 from fslab.errors import UserError
 from fslab.pipeline import key
 from fslab.pipeline.privacy import public_config
@@ -184,17 +184,13 @@ def test_the_unit_is_planned_only_for_a_folder_of_traces(make_site, tmp_path):
             unit_for(site)
 
 
-def test_the_key_covers_the_traces_and_the_model_but_not_the_path(make_site, folder, monkeypatch):
+def test_the_key_covers_the_traces_but_not_their_path(make_site, folder):
     site = make_site(study={"enumeration": {"drive_traces": str(folder)}})
 
-    def identity(unit=None):
-        return key.identity(site, "enumeration", unit or unit_for(site), {})
+    def identity():
+        return key.identity(site, "enumeration", unit_for(site), {})
 
     first = identity()
-    assert {"fslab.diskmodel.mechanism:run", "fslab.diskmodel.drive:Disk"} <= set(first["python"])
-    with monkeypatch.context() as patch:
-        patch.setattr(mechanism, "source_digest", lambda: "other C")
-        assert identity() != first
     assert "secret" not in repr(
         [public_config(site.config), unit_for(site).parameters, list(drives.rows(folder))]
     )
@@ -203,8 +199,3 @@ def test_the_key_covers_the_traces_and_the_model_but_not_the_path(make_site, fol
     assert identity() == first
     (moved / "atlas10k.trace").write_text(TRACE.replace("9000", "9001"))
     assert identity() != first
-
-    site.config.study["enumeration"]["replay"]["when"] = "always"
-    others = [unit for unit in enumeration.units(site) if unit.name != "drives"]
-    assert {"traced", "replay"} <= {unit.name for unit in others}
-    assert not [name for unit in others for name in identity(unit)["python"] if "diskmodel" in name]

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from fslab.errors import Unavailable
-from fslab.hosts.guest import debian, identity
+from fslab.hosts.guest import debian
 from support.environment import require
 
 build = importlib.import_module("fslab.hosts.guest.build")
@@ -129,14 +129,6 @@ def test_openzfs_is_rebuilt_for_a_new_kernel(builder):
 def test_only_openzfs_needs_backports(builder):
     build.build(zfs=True)
     assert ["bookworm-backports" in suites for suites in builder.suites] == [False, True]
-
-
-def test_the_identity_follows_the_pin_and_not_the_cache(builder, monkeypatch):
-    before = identity()
-    build.build()
-    assert identity() == before != identity(zfs=True)
-    monkeypatch.setattr(build, "APFS_DRIVER", build.APFS_DRIVER._replace(sha256="0" * 64))
-    assert identity() != before
 
 
 @pytest.fixture

@@ -1,21 +1,18 @@
 """What changes a unit's key, and so measures it again."""
 
-import importlib
 import os
 import re
 import shutil
 import subprocess
-import sys
 
 import pytest
 
 from fslab import config
 from fslab.errors import UserError
-from fslab.hosts import guest, native
+from fslab.hosts import machine, native
 from fslab.hosts.local import LocalHost
 from fslab.hosts.site import Site
-from fslab.pipeline import key, plan, provenance
-from fslab.pipeline.reachable import NOT_FOLLOWED
+from fslab.pipeline import plan, provenance
 from fslab.studies.mail import corpus
 from support.environment import require
 
@@ -44,12 +41,6 @@ def upgrade(tmp_path, monkeypatch):
         (tmp_path / "upgrades" / tool).chmod(0o755)
 
     return install
-
-
-@pytest.fixture
-def guest_runs(monkeypatch):
-    """Planning asks only whether the guest is there."""
-    monkeypatch.setattr("fslab.volumes.guest.GuestImage.obstacle", lambda _volume: None)
 
 
 def changed(before, after):
@@ -82,15 +73,22 @@ def test_flags_with_an_open_quote_are_refused(keys, monkeypatch):
         keys("enumeration")
 
 
-def test_the_guest_and_the_trace_readers_count_where_they_are_used(keys, monkeypatch, guest_runs):
-    usual, compression = keys("enumeration"), keys("compression")
-    with monkeypatch.context() as patch:
-        newer = guest.identity() | {"driver": "a newer one"}
-        patch.setattr(guest, "identity", lambda **_: newer)
-        assert changed(usual, keys("enumeration")) == {"traced", "sweeps"}
+def test_the_trace_readers_count(keys, monkeypatch):
+    usual = keys("compression")
     monkeypatch.setattr(provenance, "installed", lambda names: dict.fromkeys(names, "a newer one"))
-    assert changed(usual, keys("enumeration")) == set()
-    assert changed(compression, keys("compression")) == {"traced"}
+    assert "traced" in changed(usual, keys("compression"))
+
+
+def test_the_processor_and_memory_count_but_not_what_a_boot_reserves(keys, monkeypatch):
+    def keys_with(cpu, memory_bytes):
+        hardware = {"cpu": cpu, "memory_bytes": memory_bytes}
+        monkeypatch.setattr(machine.SYSTEMS[LocalHost().facts.os], "hardware", lambda _: hardware)
+        return keys("mail")
+
+    usual = keys_with("Xeon", 8 << 30)
+    assert changed(usual, keys_with("EPYC", 8 << 30)) == set(usual)
+    assert changed(usual, keys_with("Xeon", 16 << 30)) == set(usual)
+    assert keys_with("Xeon", (8 << 30) - (1 << 20)) == usual
 
 
 def test_a_codec_library_counts_where_codecs_are_loaded(keys, monkeypatch, tmp_path):
@@ -171,35 +169,3 @@ def test_a_program_is_built_again_if_it_is_damaged_or_the_compiler_is_new(tmp_pa
     assert program.stat().st_size == whole
     upgrade("cc", '[ "$1" != --version ] || exec echo cc 99')
     assert built() != second
-
-
-@pytest.mark.parametrize(
-    ("study", "unit"),
-    [("compression", "rates"), pytest.param("enumeration", "timed", marks=pytest.mark.root)],
-)
-def test_the_code_that_a_unit_really_runs_is_in_its_key(make_site, study, unit):
-    few = {"study.enumeration.cycles": 1, "study.enumeration.timed": {"files": 100, "repetitions": 1}}
-    site = make_site("fs-sample", "fs-tree", "fs-walk", **few)
-    (planned,) = (
-        each for each in importlib.import_module(f"fslab.studies.{study}").units(site) if each.name == unit
-    )
-    ran = set()
-
-    def note(frame, event, _):
-        module = frame.f_globals.get("__name__", "")
-        if event == "call" and module.startswith("fslab.") and frame.f_code.co_filename.endswith(".py"):
-            ran.add((module, frame.f_code.co_qualname.partition(".")[0]))
-
-    sys.setprofile(note)
-    try:
-        rows = [row for step in planned.steps for row in step.work()]
-    finally:
-        sys.setprofile(None)
-    keyed = key.identity(site, study, planned, {})["python"]
-    assert rows
-    assert len(ran) > 5
-    assert not {
-        (module, name)
-        for module, name in ran
-        if f"{module}:{name}" not in keyed and module not in NOT_FOLLOWED
-    }

@@ -9,7 +9,6 @@ import re
 import shutil
 import signal
 import subprocess
-import sys
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -147,25 +146,15 @@ def test_snakemakes_own_errors_are_shown(tmp_path):
     assert "No rule to produce papr" in fslab(tmp_path, "run", "papr", status=1)
 
 
-def test_braces_in_the_checkouts_path_are_not_wildcards(tmp_path):
-    checkout = tmp_path / "my {copy} of {study}"
-    wanted = ("Snakefile", "config", "data", "native", "notebooks", "paper", "profiles", "workflow")
+def test_a_checkout_with_braces_in_its_path_is_refused(tmp_path):
+    checkout = tmp_path / "my {copy}"
     checkout.mkdir()
+    wanted = ("Snakefile", "config", "profiles", "workflow")
     subprocess.run(["cp", "-R", *(ROOT / name for name in wanted), checkout], check=True)
-    environment = os.environ | {"PYTHONPATH": str(checkout / "workflow")}
-    for cwd in (tmp_path, checkout):
-        argv = [
-            sys.executable,
-            "-m",
-            "fslab",
-            "run",
-            "--dry-run",
-            "all",
-            "native",
-            "--config",
-            "measure=false",
-        ]
-        done = subprocess.run(argv, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
-        assert done.returncode == 0, done.stdout + done.stderr
-        main = re.search(r"([^ ]*/paper/main\.tex)", done.stdout + done.stderr)[1]
-        assert (cwd / main).samefile(checkout / "paper/main.tex")
+    output = fslab(tmp_path, "run", status=2, env=os.environ | {"PYTHONPATH": str(checkout / "workflow")})
+    assert f"{checkout} has a brace" in output
+
+
+def test_kept_runs_with_braces_in_their_path_are_refused(tmp_path):
+    (tmp_path / "{mine}/data/runs/before").mkdir(parents=True)
+    assert "data/runs/before has a brace" in fslab(tmp_path / "{mine}", "run", status=2)

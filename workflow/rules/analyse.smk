@@ -5,14 +5,14 @@ if session.config.measure:
     RUNS.append("results/run/run.json")
 
 ANALYSIS = project_files(PACKAGE / "analysis", "*.py") + project_files(ROOT / "data" / "published", "*.yaml")
-ANALYSIS.append(literal(ROOT / "paper" / "runs.yaml"))
+ANALYSIS.append(ROOT / "paper" / "runs.yaml")
 ANALYSIS += project_files(PACKAGE / "diskmodel", "*.py") + project_files(ROOT / "native" / "model", "*.[ch]")
 
 
 def notebook(name):
     """A copy in the working folder comes first, so that users of an installed package can edit one."""
     own = Path("notebooks") / f"{name}.ipynb"
-    return literal(own if own.exists() else ROOT / own)
+    return str(own if own.exists() else ROOT / own)
 
 
 rule analyse:

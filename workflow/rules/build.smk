@@ -11,12 +11,14 @@ rule native:
 
 rule program:
     input:
-        lambda wildcards: [literal(path) for path in native.sources(wildcards.program, SYSTEM)],
+        lambda wildcards: [str(path) for path in native.sources(wildcards.program, SYSTEM)],
     output:
         "build/bin/{program,fs-[a-z-]+}",
     log:
         "logs/build/{program}.log",
     priority: FIRST
     localrule: True
+    resources:
+        slots=1,
     shell:
         JOB + " build {wildcards.program:q}"

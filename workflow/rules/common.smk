@@ -5,7 +5,6 @@ import platform
 from fslab.hosts import native
 from fslab.config import STUDIES
 from fslab.runtime.paths import PACKAGE, ROOT, kept_runs
-from fslab.pipeline.inputs import literal
 
 # A rule with a `log:` runs JOB + " NAME ARGUMENTS". What the job prints goes to the terminal and to that log.
 # Ctrl-C is ignored until the job has set its handler; a job that misses it stops when Snakemake does.
@@ -25,5 +24,4 @@ def unit_records(wildcards):
 
 
 def project_files(folder, pattern):
-    """Like every input that may lie outside the working folder, these go through `literal`."""
-    return sorted(literal(path) for path in folder.rglob(pattern) if ".ipynb_checkpoints" not in path.parts)
+    return sorted(str(path) for path in folder.rglob(pattern) if ".ipynb_checkpoints" not in path.parts)

@@ -1,7 +1,6 @@
 """Serve requests on a rotating drive. The simulation is in C: native/model/drive.h says how it works."""
 
 import ctypes
-import platform
 import tempfile
 from ctypes import c_bool, c_double, c_size_t, c_uint64, c_void_p
 from dataclasses import dataclass
@@ -40,10 +39,6 @@ class Served:
     seeks: int
     seeking: float
     waiting: float
-
-
-def source_digest() -> str:
-    return native.digest([LIBRARY], platform.system().lower())
 
 
 @cache

@@ -4,76 +4,71 @@
 """
 
 import hashlib
-import importlib
 import json
-import sys
 from collections.abc import Collection
-from functools import cache
+from pathlib import Path
 from typing import Any
 
-from fslab.hosts import guest, machine, native
-from fslab.hosts.scratch import Scratch
+from fslab.hosts import machine, native
 from fslab.hosts.site import Site
 from fslab.pipeline import provenance
-from fslab.pipeline.essence import c_essence, shell_essence
-from fslab.pipeline.reachable import Name, name_of, reachable, scripts_beside
+from fslab.runtime.paths import PACKAGE, ROOT
 from fslab.studies.base import Unit
-from fslab.volumes import apple_scratch, software, trace
+from fslab.volumes import software
 from fslab.volumes.base import Volume
 
-
-def _volumes(unit: Unit, obstacles: Collection[str]) -> set[Volume]:
-    subjects = {step.subject for step in unit.steps if step.label not in obstacles}
-    return {subject for subject in subjects if isinstance(subject, Volume)}
-
-
-def _python(site: Site, study: str, unit: Unit, volumes: Collection[Volume]) -> dict[Name, str]:
-    """The code that plans the unit and runs its steps, on its volumes and its host."""
-    planner = unit.planner or importlib.import_module(f"fslab.studies.{study}").units
-    kinds = {type(volume) for volume in volumes}
-    roots = [*map(name_of, (planner, Site, Scratch, type(site.host), apple_scratch.prepare, *kinds))]
-
-    def is_unused(user: Name, used: Name) -> bool:
-        """A study's conditions name volumes for all units and systems. Those in use are among the roots."""
-        if not user.module.endswith(".conditions"):
-            return False
-        thing = getattr(sys.modules.get(used.module), used.name, None)
-        return isinstance(thing, type) and issubclass(thing, Volume)
-
-    systems = frozenset([site.host.facts.os])
-    code = reachable(roots, systems, is_unused)
-    # The guest is a second host, and runs Linux whatever the target does.
-    return reachable(roots, systems | {"linux"}, is_unused) if name_of(guest.Guest) in code else code
+SHARED_CODE = [PACKAGE / name for name in ("studies/base.py", "volumes", "hosts", "traces.py")]
+MODELS = {
+    "mail": [PACKAGE / "zfsmodel"],
+    "enumeration": [PACKAGE / "diskmodel", ROOT / "native" / "model"],
+}
+SOURCE_SUFFIXES = (".py", ".sh", ".c", ".h")
 
 
-@cache
-def _c(program: str, system: str) -> list[str]:
-    """How a program is compiled, and from what."""
-    sources = "\0".join(c_essence(path.read_text()) for path in native.sources(program, system))
-    return [*native.arguments(program, system, ""), hashlib.sha256(sources.encode()).hexdigest()]
+def source_files(study: str) -> list[Path]:
+    """Our code that a study measures with, apart from its C programs. Editors' hidden files are left out."""
+    files = []
+    for place in (PACKAGE / "studies" / study, *SHARED_CODE, *MODELS.get(study, ())):
+        if place.is_dir():
+            files += [file for file in sorted(place.rglob("*")) if _is_source(file.relative_to(place))]
+        else:
+            files.append(place)
+    return files
 
 
-def _software(site: Site, unit: Unit, volumes: Collection[Volume], code: Collection[Name]) -> dict[str, Any]:
+def _is_source(path: Path) -> bool:
+    return path.suffix in SOURCE_SUFFIXES and not any(part.startswith(".") for part in path.parts)
+
+
+def _source_digest(study: str) -> str:
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in source_files(study))).hexdigest()
+
+
+def _hardware(site: Site) -> list[Any]:
+    """The processor, and the memory in whole GiB, since the exact amount can differ between boots."""
+    hardware = machine.SYSTEMS[site.host.facts.os].hardware(site.host)
+    return [hardware["cpu"], round(hardware["memory_bytes"] / 2**30)]
+
+
+def _software(site: Site, unit: Unit, obstacles: Collection[str]) -> dict[str, Any]:
     """Other people's code that takes part."""
     host = site.host
+    subjects = {step.subject for step in unit.steps if step.label not in obstacles}
+    volumes = [subject for subject in subjects if isinstance(subject, Volume)]
     found: dict[str, Any] = {
         "system": software.system_build(site),
         "compiler": [site.cached(native.compiler, lambda: native.compiler(host)), native.user_flags()],
         "volumes": sorted({line for volume in volumes for line in software.versions(volume)}),
+        "trace readers": site.cached(provenance, lambda: provenance.installed(provenance.TRACE_READERS)),
     }
     if any(native.loads_codecs(program, host.facts.os) for program in unit.programs):
         found["codecs"] = site.cached(native.codec_libraries, lambda: native.codec_libraries(host))
-    if name_of(guest.Guest) in code:
-        found["guest"] = guest.identity(zfs=any(volume.kind == "zfs-guest" for volume in volumes))
-    if name_of(trace.opened) in code:
-        found["trace readers"] = site.cached(trace, lambda: provenance.installed(provenance.TRACE_READERS))
     return found
 
 
 def identity(site: Site, study: str, unit: Unit, obstacles: Collection[str]) -> dict[str, Any]:
     """All that the key stands for. Compare two of these to see why a unit is measured again."""
-    facts, volumes = site.host.facts, _volumes(unit, obstacles)
-    code = _python(site, study, unit, volumes)
+    facts = site.host.facts
     disks = site.cached(
         machine.storage, lambda: [machine.storage(site.host, s.parent) for s in site.scratches]
     )
@@ -81,12 +76,12 @@ def identity(site: Site, study: str, unit: Unit, obstacles: Collection[str]) -> 
         "unit": [unit.name, unit.parameters, unit.private, site.config.seed],
         "steps": [(step.label, step.name) for step in unit.steps],
         "target": [site.config.target, facts.os, facts.release, facts.machine, facts.cores],
+        "hardware": site.cached(_hardware, lambda: _hardware(site)),
         "scratch": [[(scratch.root, scratch.label) for scratch in site.scratches], disks],
         "capabilities": [site.host.privileged, sorted(obstacles)],
-        "python": {f"{found.module}:{found.name}": digest for found, digest in code.items()},
-        "shell": sorted(shell_essence(script.read_text()) for script in scripts_beside(code)),
-        "c": {program: _c(program, facts.os) for program in ("fs-sys", *unit.programs)},
-        "software": _software(site, unit, volumes, code),
+        "sources": site.cached((_source_digest, study), lambda: _source_digest(study)),
+        "programs": native.digest(["fs-sys", *unit.programs], facts.os),
+        "software": _software(site, unit, obstacles),
     }
 
 

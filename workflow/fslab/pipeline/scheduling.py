@@ -1,4 +1,8 @@
-"""The settings that we give Snakemake from inside the Snakefile, where `workflow` is its own object."""
+"""The settings that we give Snakemake from inside the Snakefile, where `workflow` is its own object.
+
+Snakemake has no public way to force a job or to change --quiet from there. So we allow only the version
+that tests/pipeline/test_scheduling.py has run with.
+"""
 
 from typing import Any
 
@@ -6,8 +10,8 @@ from snakemake.settings.enums import Quietness
 
 from fslab.pipeline.capacity import Capacity
 
-# Every job takes one slot and a timed job takes them all, so it runs alone even if --jobs or --max-threads
-# has changed what its threads mean.
+# A timed job takes all the slots. A build or an untimed job takes one, and all other jobs wait for the units.
+# So a timed job runs alone even if --jobs or --max-threads has changed what its threads mean.
 SLOTS = 10_000
 
 
@@ -15,15 +19,9 @@ def megabytes(count: int) -> int:
     return max(1, round(count / 1e6))
 
 
-def give_each_rule_a_slot(workflow: Any) -> None:
-    workflow.register_resource("slots", SLOTS)
-    for rule in workflow.rules:
-        if "slots" not in rule.resources:
-            rule.resources["slots"] = 1
-
-
 def limit_resources(workflow: Any, capacity: Capacity) -> None:
-    """Set the limits on mem_mb and disk_mb, unless the user has, with --resources."""
+    """Set the limit on slots. Set those on mem_mb and disk_mb too, unless the user has, with --resources."""
+    workflow.register_resource("slots", SLOTS)
     for name, count in {"mem_mb": capacity.memory_bytes, "disk_mb": capacity.scratch_bytes}.items():
         if name not in workflow.global_resources:
             workflow.register_resource(name, megabytes(count))

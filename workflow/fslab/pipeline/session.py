@@ -24,7 +24,7 @@ from fslab.pipeline.plan import Planned, all_jobs, plan, require_space
 from fslab.pipeline.supervision import Supervisor
 from fslab.runtime.console import duration, say
 from fslab.runtime.guard import INTERRUPTED
-from fslab.runtime.paths import PACKAGE
+from fslab.runtime.paths import PACKAGE, ROOT, kept_runs
 
 RUN = Path("results/run")
 
@@ -39,6 +39,15 @@ def _lock_working_folder() -> None:
         raise UserError(
             "Another fslab run is using this folder.\nWait for it, or use another folder."
         ) from None
+
+
+def _refuse_braces() -> None:
+    for folder in (ROOT, *kept_runs().values()):
+        if "{" in str(folder) or "}" in str(folder):
+            raise UserError(
+                f"The path {folder} has a brace, which Snakemake reads as a wildcard.\n"
+                "Rename or move the folder."
+            )
 
 
 def _run_is_damaged() -> bool:
@@ -70,6 +79,7 @@ class Session:
         scheduling.quieten(workflow, Quietness.RULES, Quietness.PROGRESS)
         try:
             self.config = workflow_config(workflow)
+            _refuse_braces()
             _lock_working_folder()
         except FslabError as error:
             _stop(error)
@@ -93,7 +103,7 @@ class Session:
             os.environ[SOCKET_VARIABLE] = site.host.socket
         return jobs
 
-    def _force_what_is_not_whole(self) -> None:
+    def _rerun_unusable_results(self) -> None:
         for job in self._pending:
             if stored.is_damaged(job.folder):
                 say(f"{job.title}: the results in {job.folder} are damaged, and will be made again.")
@@ -114,7 +124,7 @@ class Session:
             _stop(error)
         except KeyboardInterrupt:
             os._exit(INTERRUPTED)  # Nothing has been made yet.
-        self._force_what_is_not_whole()
+        self._rerun_unusable_results()
         return {(job.study, job.folder.name): job for job in jobs}
 
     @property

@@ -2,16 +2,13 @@
 
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from fslab.hosts.site import Site
 from fslab.runtime.console import say
 from fslab.volumes.base import Volume
 
 T = TypeVar("T")
-
-Planner = Callable[[Site], "Unit | Iterable[Unit]"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Step:
-    """The grain of resuming: its rows are stored when it ends, and it is then never run again.
+    """An interrupted job resumes at a step: its rows are stored when it ends, and it never runs again.
 
     `subject` is the volume that it measures, or a label for work that needs none. If the volume has an
     obstacle or `work` raises Unavailable, the subject is skipped. Any other error fails it. Either way its
@@ -69,7 +66,6 @@ class Unit:
     programs: Sequence[str]
     scratch_bytes: int  # the most that one of its jobs holds at once, in each scratch folder that it uses
     private: Mapping[str, Any] = field(default_factory=dict)
-    planner: Planner | None = None  # set by `planned_by`
 
 
 def shuffled(items: Iterable[T], *seed: object) -> list[T]:
@@ -86,12 +82,6 @@ def warn_not_cold(volume: Volume, cure: str = "") -> None:
     volume.site.cached((warn_not_cold, volume.name), lambda: say(message))
 
 
-def planned_by(site: Site, *planners: Planner) -> list[Unit]:
-    """The planners' units that have steps. A unit's key covers the code that its planner leads to."""
-    units = []
-    for planner in planners:
-        planned = planner(site)
-        for unit in [planned] if isinstance(planned, Unit) else planned:
-            if unit.steps:
-                units.append(replace(unit, planner=planner))
-    return units
+def with_steps(*units: Unit) -> list[Unit]:
+    """These units, apart from those that the settings leave with nothing to do."""
+    return [unit for unit in units if unit.steps]

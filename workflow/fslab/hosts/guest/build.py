@@ -74,12 +74,6 @@ def _folder(zfs: bool) -> Path:
     return paths.cache() / f"guest-{RECIPE}" / ("zfs" if zfs else "base")
 
 
-def identity(zfs: bool = False) -> dict[str, str]:
-    """What defines the guest, for the key of a result. It is the same before and after the build."""
-    pins = {pin.package: f"{pin.version} {pin.sha256}" for pin in (APFS_DRIVER, APFS_PROGRAMS)}
-    return {"recipe": str(RECIPE), "kernel": KERNEL_SERIES} | pins | ({"zfs": ZFS_SUITE} if zfs else {})
-
-
 def _fits_the_kernel(zfs_layer: Path) -> bool:
     """OpenZFS's modules load only into the kernel that they were built for."""
     return layer.is_whole(zfs_layer) and versions(zfs=True)["kernel"] == versions()["kernel"]

@@ -1,7 +1,7 @@
 """Does a compressed file load faster? Timed reads, block traces, and the codecs' own rates."""
 
 from fslab.hosts.site import Site
-from fslab.studies.base import Unit, planned_by
+from fslab.studies.base import Unit, with_steps
 from fslab.studies.compression import paced, rates, timed, traced
 from fslab.studies.compression.layout import PROGRAMS
 
@@ -9,4 +9,4 @@ __all__ = ["PROGRAMS", "units"]
 
 
 def units(site: Site) -> list[Unit]:
-    return planned_by(site, timed.units, rates.unit, paced.units, traced.unit)
+    return with_steps(*timed.units(site), rates.unit(site), *paced.units(site), traced.unit(site))

@@ -1,7 +1,7 @@
 """The enumeration study: age the same tree on each volume, and enumerate it cold as it ages."""
 
 from fslab.hosts.site import Site
-from fslab.studies.base import Unit, planned_by
+from fslab.studies.base import Unit, with_steps
 from fslab.studies.enumeration import controls, decay, drives, replay, timed, traced
 from fslab.studies.enumeration.history import PROGRAMS
 
@@ -10,5 +10,12 @@ __all__ = ["PROGRAMS", "units"]
 
 def units(site: Site) -> list[Unit]:
     """The traced experiments, the timed ageing, the model's check, and the replay of kept traces."""
-    untimed = (traced.ageing, traced.sweeps, decay.patterns, controls.ageing)
-    return planned_by(site, *untimed, timed.ageing, drives.validate, replay.on_scratch)
+    return with_steps(
+        traced.ageing(site),
+        traced.sweeps(site),
+        decay.patterns(site),
+        controls.ageing(site),
+        timed.ageing(site),
+        *drives.validate(site),
+        *replay.on_scratch(site),
+    )

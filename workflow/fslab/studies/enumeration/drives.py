@@ -6,7 +6,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from fslab.diskmodel import measured, mechanism, validation
+from fslab.diskmodel import measured, validation
 from fslab.errors import UserError
 from fslab.hosts.site import Site
 from fslab.studies.base import Row, Step, Unit
@@ -16,7 +16,7 @@ MEASURED = "analogue"
 
 
 def validate(site: Site) -> list[Unit]:
-    """One unit if the config names a folder of traces. Its key covers their content, and the model."""
+    """One unit if the config names a folder of traces. Its key covers their content."""
     named = site.config.study["enumeration"]["drive_traces"]
     if not named:
         return []
@@ -27,8 +27,7 @@ def validate(site: Site) -> list[Unit]:
         cure = "Make it readable, or leave study.enumeration.drive_traces out."
         raise UserError(f"Cannot read {error.filename}: {error.strerror}.\n{cure}") from None
     step = Step("drives", "model against measurement", partial(rows, folder), seconds=2)
-    private = {"files": hashes, "model": mechanism.source_digest()}
-    return [Unit("drives", {}, [step], programs=(), scratch_bytes=0, private=private)]
+    return [Unit("drives", {}, [step], programs=(), scratch_bytes=0, private={"files": hashes})]
 
 
 def rows(folder: Path) -> Iterator[Row]:

@@ -1,7 +1,7 @@
 """Which ZFS compression is best for email? Predict the space, measure it, and time five workloads."""
 
 from fslab.hosts.site import Site
-from fslab.studies.base import Unit, planned_by
+from fslab.studies.base import Unit, with_steps
 from fslab.studies.mail import experiments, trees
 from fslab.studies.mail.experiments import PROGRAMS
 
@@ -9,13 +9,12 @@ __all__ = ["PROGRAMS", "units"]
 
 
 def units(site: Site) -> list[Unit]:
-    return planned_by(
-        site,
-        experiments.predicted,
-        experiments.sizes,
-        experiments.sizes_in_guest,
-        experiments.times,
-        experiments.post_size,
-        experiments.mapped,
-        trees.checked,
+    return with_steps(
+        experiments.predicted(site),
+        experiments.sizes(site),
+        experiments.sizes_in_guest(site),
+        experiments.times(site),
+        *experiments.post_size(site),
+        experiments.mapped(site),
+        trees.checked(site),
     )

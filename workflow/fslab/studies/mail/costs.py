@@ -1,4 +1,4 @@
-"""Estimates of the time and space that the study needs. They shape no measurement, and are in no key."""
+"""Estimates of the time and space that the study needs."""
 
 from collections.abc import Sequence
 
