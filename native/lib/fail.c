@@ -14,12 +14,13 @@ void fail(const char *format, ...) {
     fflush(stdout);
     /* Never unlocked: when several threads fail at once, only the first one speaks. */
     flockfile(stderr);
-    fprintf(stderr, "%s: ", fail_program);
+    char *text;
     va_list arguments;
     va_start(arguments, format);
-    vfprintf(stderr, format, arguments);
+    const char *message = vasprintf(&text, format, arguments) < 0 ? "out of memory" : text;
     va_end(arguments);
-    fputc('\n', stderr);
+    const char *cure = strstr(message, strerror(EPERM)) ? fail_eperm_cure : "";
+    fprintf(stderr, "%s: %s%s\n", fail_program, message, cure);
     _exit(1);
 }
 

@@ -6,6 +6,9 @@
 /** The name that messages start with. cli_parse() sets it. */
 extern const char *fail_program;
 
+/** What this system adds to any message that gives EPERM as its cause. */
+extern const char *const fail_eperm_cure;
+
 /** Print a message and exit. */
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

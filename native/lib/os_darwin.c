@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libproc.h>
+#include <sys/attr.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
@@ -34,7 +35,9 @@ void os_flush_file(int fd, const char *path) {
 }
 
 void os_flush_volume(const char *path) {
-    if (sync_volume_np(path, SYNC_VOLUME_FULLSYNC | SYNC_VOLUME_WAIT) != 0) {
+    /* It returns the error, and leaves errno as it was. */
+    errno = sync_volume_np(path, SYNC_VOLUME_FULLSYNC | SYNC_VOLUME_WAIT);
+    if (errno) {
         fail_errno("flush", path);
     }
 }
@@ -47,6 +50,18 @@ void os_evict(int fd, const char *path) {
     mapping_invalidate(fd, PROT_NONE, path);
 }
 
+/* Total less free overstates a volume's use: its container shares that space, and its host may cap it. */
 struct os_volume os_volume_of(const char *path) {
-    return statfs_volume_of(path);
+    struct os_volume volume = statfs_volume_of(path);
+    struct attrlist used = {.bitmapcount = ATTR_BIT_MAP_COUNT, .volattr = ATTR_VOL_INFO | ATTR_VOL_SPACEUSED};
+    struct __attribute__((packed)) {
+        uint32_t length;
+        uint64_t used_bytes;
+    } reply;
+    /* Where a file system lacks the attribute, statfs() has the only figure. */
+    int status = getattrlist(volume.mount_point, &used, &reply, sizeof reply, 0);
+    if (status == 0 && reply.length == sizeof reply) {
+        volume.used_bytes = reply.used_bytes;
+    }
+    return volume;
 }

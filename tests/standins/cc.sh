@@ -10,6 +10,7 @@ for word; do
     case $word in
     */lib/os_"$system".c) word=$here/os.c ;;
     */decmpfs/attribute_darwin.c) set -- "$@" "$here/attribute.c" && word=-lz ;;
+    */lib/fail_darwin.c) ;;
     */walk/bulk_darwin.c) set -- "$@" "$here/getattrlistbulk.c" ;;
     *_"$system".c) [ -f "${word%_*}_linux.c" ] && word=${word%_*}_linux.c || word=${word%_*}_other.c ;;
     -O2) word=-O1 ;;

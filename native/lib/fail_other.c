@@ -1,0 +1,3 @@
+#include "lib/fail.h"
+
+const char *const fail_eperm_cure = "";
