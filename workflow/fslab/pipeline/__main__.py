@@ -52,12 +52,12 @@ def assemble_job(*records: str) -> None:
 
 def notebook_job(source: str, *claims: str) -> None:
     # papermill is slow to import, and no other job needs it.
-    from fslab.pipeline.notebook import supply
+    from fslab.pipeline.notebook import run_for_paper
 
     say(f"Running the notebook {Path(source).name}.")
     config = job_config()
     paths = {"current_run": str(RESULTS / "run") if config.measure else "", "output": str(RESULTS)}
-    supply(
+    run_for_paper(
         Path(source),
         RESULTS,
         paths | ({"claim_files": list(claims)} if claims else {"article": config.article}),

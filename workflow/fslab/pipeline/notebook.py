@@ -1,22 +1,17 @@
 """Running one notebook with papermill. Its parameters cell decides all but the paths and `article`."""
 
-import json
 import logging
 import os
-import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import papermill
 from jupyter_client.manager import KernelManager
 
 from fslab.analysis.exports import EXPORT
 from fslab.errors import FslabError, UserError
-from fslab.runtime.console import say
-from fslab.runtime.paths import ROOT
 
 CELL_TIMEOUT = 3600
 
@@ -64,48 +59,13 @@ def execute(source: Path, folder: Path, paths: Mapping[str, object]) -> None:
     executed.with_suffix(".failed.ipynb").unlink(missing_ok=True)
 
 
-def _our_notebook(source: Path) -> str:
-    """The project's notebook of that name. If `source` has taken its very place, Git still has it."""
-    ours = ROOT / "notebooks" / source.name
-    if not ours.samefile(source):
-        return ours.read_text(encoding="utf-8")
-    show = ["git", "-C", str(ROOT), "show", f"HEAD:./notebooks/{source.name}"]
-    return subprocess.run(show, capture_output=True, encoding="utf-8", check=False).stdout
-
-
-def _with_parameters_of(source: Path) -> Any:
-    """Our notebook, whose parameters cell ends with that of `source`. None if we have no other notebook."""
-    if ".export(output)" not in (text := _our_notebook(source)):
-        return None
-    ours, theirs = json.loads(text), json.loads(source.read_bytes())
-    our_cell, *their_cells = [
-        cell
-        for book in (ours, theirs)
-        for cell in book["cells"]
-        if "parameters" in cell["metadata"].get("tags", ())
-    ]
-    for cell in their_cells:
-        our_cell["source"] += ["\n\n# From your copy:\n", *cell["source"]]
-    return ours
-
-
-def supply(source: Path, results: Path, settings: Mapping[str, object]) -> None:
-    """Run a notebook for the paper. If it is an older copy, also run ours with its parameters."""
-    folder, export = results / "notebooks", results / "analysis" / source.stem / EXPORT
+def run_for_paper(source: Path, results: Path, settings: Mapping[str, object]) -> None:
+    """Run a notebook, which must export what the paper takes from it."""
+    export = results / "analysis" / source.stem / EXPORT
     export.unlink(missing_ok=True)
-    execute(source, folder, settings)
-    if export.exists():
-        return
-    if not (ours := _with_parameters_of(source)):
+    execute(source, results / "notebooks", settings)
+    if not export.exists():
         raise UserError(
-            f"{source} does not supply what the paper needs.\n"
-            "End it with `study.export(output)`, or restore the project's own notebook."
+            f"{source} does not export what the paper needs.\n"
+            "Its last cell must call `export(output)`. If it is a copy from an earlier release, copy it again."
         )
-    kept = (folder / source.name).replace(folder / f"{source.stem}.yours.ipynb")
-    with tempfile.TemporaryDirectory() as temporary:
-        Path(temporary, source.name).write_text(json.dumps(ours))
-        execute(Path(temporary, source.name), folder, settings)
-    say(
-        f"{source} does not supply what the paper now needs, so the paper uses fslab's own notebook with "
-        f"your copy's parameter values. Your copy's results are in {kept}."
-    )
