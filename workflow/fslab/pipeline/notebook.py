@@ -67,5 +67,5 @@ def run_for_paper(source: Path, results: Path, settings: Mapping[str, object]) -
     if not export.exists():
         raise UserError(
             f"{source} does not export what the paper needs.\n"
-            "Its last cell must call `export(output)`. If it is a copy from an earlier release, copy it again."
+            "Its last cell must call `export(output)`. If you copied it from an older release, copy it anew."
         )
