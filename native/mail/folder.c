@@ -1,5 +1,7 @@
 #include "mail/folder.h"
 
+#include "lib/atime.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -146,7 +148,7 @@ static int open_by_identity(const char *maildir, const char *name, int flags) {
             break;
         }
         char path[PATH_MAX];
-        int fd = folder_join(path, maildir, *found) ? open(path, flags) : -1;
+        int fd = folder_join(path, maildir, *found) ? atime_open(path, flags) : -1;
         if (fd >= 0 || errno != ENOENT) {
             return fd;
         }

@@ -1,4 +1,4 @@
-/* Finding the messages of an mbox file, in constant memory. */
+/* Finding the messages of an mbox, or of a file of Dovecot's dbox, in constant memory. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,11 +7,9 @@
 /** Told of each message's range. */
 typedef void mbox_visitor(uint64_t offset, uint64_t length, void *context);
 
-/** Whether the file starts with "From ", after any byte order mark and empty lines. */
-bool mbox_detect(int fd);
-
 /**
- * Visit the messages in the first `size` bytes. A message starts at a line that begins with "From ", if
+ * Visit the messages in the first `size` bytes of a FORM_BOX. In a dbox, each starts at Dovecot's own header.
+ * In an mbox, one starts at a line that begins with "From ", if
  *   - nothing follows on that line, or
  *   - it holds a time of day and follows an empty line, or
  *   - it holds a time of day or a single word, and the next line is a header.

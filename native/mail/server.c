@@ -47,7 +47,7 @@ struct mail_summary server_deliver(const char *source, const char *maildir) {
         store_make_folder(path);
         free(path);
     }
-    return store_walk(source, false, deliver, &(struct delivery){.maildir = maildir});
+    return store_walk(source, MAIL_EVERY_FILE, deliver, &(struct delivery){.maildir = maildir});
 }
 
 static void read_whole(const struct mail_message *message, void *context) {
@@ -58,7 +58,7 @@ static void read_whole(const struct mail_message *message, void *context) {
 }
 
 struct mail_summary server_read(const char *path) {
-    return store_walk(path, false, read_whole, NULL);
+    return store_walk(path, MAIL_EVERY_FILE, read_whole, NULL);
 }
 
 static void add_to_sum(const char *bytes, size_t length, uint64_t offset, void *context) {
@@ -80,6 +80,6 @@ static void audit_message(const struct mail_message *message, void *context) {
 
 struct server_audit server_audit(const char *path) {
     struct server_audit audit = {0};
-    audit.summary = store_walk(path, false, audit_message, &audit);
+    audit.summary = store_walk(path, MAIL_EVERY_FILE, audit_message, &audit);
     return audit;
 }

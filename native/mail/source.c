@@ -1,12 +1,13 @@
 #include "mail/source.h"
 
+#include "lib/atime.h"
 #include "lib/fail.h"
 #include "mail/folder.h"
+#include "mail/form.h"
 #include "mail/mbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,17 +18,12 @@
 /* O_NONBLOCK: a FIFO may have taken a file's place since it was listed. */
 enum { OPEN_FLAGS = O_RDONLY | O_NONBLOCK | O_CLOEXEC };
 
-/* Hidden files, and what Dovecot, Thunderbird and Apple Mail keep beside the mail. */
-static const char *const NOT_MAIL[] = {
-    ".*", "dovecot.*", "dovecot-*", "*.msf", "msgFilterRules.dat", "Info.plist", "table_of_contents",
-    "Envelope Index*",
-};
-
 struct walk {
-    bool split_mbox;
+    enum mail_reading reading;
     mail_visitor *visit;
     void *context;
     struct mail_summary *summary;
+    uint64_t largest_ignored; /* in bytes */
 };
 
 /* A folder or mbox being read. It takes its number when it yields its first message. */
@@ -72,24 +68,42 @@ static void yield(uint64_t offset, uint64_t length, void *context) {
     walk->visit(&place->message, walk->context);
 }
 
-static bool walk_file(struct place *place, const char *path, uint64_t size) {
-    struct walk *walk = place->walk;
-    if (walk->split_mbox) {
-        int fd = open(path, OPEN_FLAGS);
-        if (fd < 0) {
-            return survive(walk, path);
-        }
-        if (mbox_detect(fd)) {
-            struct place mbox = {.walk = walk, .message.path = path};
-            bool ok = mbox_split(fd, size, yield, &mbox) || survive(walk, path);
-            close(fd);
-            return ok;
-        }
-        close(fd);
+static void ignore(struct walk *walk, const char *path, const struct stat *status) {
+    struct mail_summary *summary = walk->summary;
+    uint64_t size = S_ISREG(status->st_mode) ? (uint64_t)status->st_size : 0;
+    if (!summary->ignored++ || size > walk->largest_ignored) {
+        walk->largest_ignored = size;
+        snprintf(summary->largest_ignored, sizeof summary->largest_ignored, "%s", path);
     }
+    summary->ignored_bytes += size;
+}
+
+static bool walk_file(struct place *place, const char *path, const struct stat *status) {
+    struct walk *walk = place->walk;
+    uint64_t size = (uint64_t)status->st_size;
     place->message.path = path;
-    yield(0, size, place);
-    return true;
+    if (walk->reading == MAIL_EVERY_FILE) {
+        yield(0, size, place);
+        return true;
+    }
+    int fd = atime_open(path, OPEN_FLAGS);
+    if (fd < 0) {
+        return survive(walk, path);
+    }
+    bool ok = true;
+    enum mail_form form = form_of(fd);
+    if (form == FORM_UNREADABLE) {
+        ok = survive(walk, path);
+    } else if (form == FORM_NOT_MAIL) {
+        ignore(walk, path, status);
+    } else if (form == FORM_BOX && walk->reading == MAIL_SPLIT_BOXES) {
+        struct place box = {.walk = walk, .message.path = path};
+        ok = mbox_split(fd, size, yield, &box) || survive(walk, path);
+    } else {
+        yield(0, size, place);
+    }
+    close(fd);
+    return ok;
 }
 
 static bool stat_maildir_file(const char *path, struct stat *status) {
@@ -122,7 +136,7 @@ static bool walk_maildir(struct walk *walk, const char *maildir) {
         } else if (S_ISREG(status.st_mode) && !strstr(folder.names[i], "/.")) {
             yield(0, (uint64_t)status.st_size, &place);
         } else {
-            walk->summary->ignored++;
+            ignore(walk, path, &status);
         }
     }
     folder_free(&folder);
@@ -142,13 +156,9 @@ static bool is_maildir_part(const char *name) {
     return strcmp(name, "cur") == 0 || strcmp(name, "new") == 0 || strcmp(name, "tmp") == 0;
 }
 
-static bool is_mail_name(const char *name) {
-    for (size_t i = 0; i < sizeof NOT_MAIL / sizeof *NOT_MAIL; i++) {
-        if (fnmatch(NOT_MAIL[i], name, 0) == 0) {
-            return false;
-        }
-    }
-    return true;
+/* The first is closed to all but root, and the second holds snapshots: the same mail over again. */
+static bool belongs_to_file_system(const char *name) {
+    return strcmp(name, "lost+found") == 0 || strcmp(name, ".zfs") == 0;
 }
 
 static bool walk_folder(struct walk *walk, const char *parent, bool maildirs_only) {
@@ -164,17 +174,17 @@ static bool walk_folder(struct walk *walk, const char *parent, bool maildirs_onl
     for (size_t i = 0; ok && i < folder.count; i++) {
         const char *name = folder.names[i];
         struct stat status;
-        if ((maildir && is_maildir_part(name)) || strcmp(name, "lost+found") == 0) {
+        if ((maildir && is_maildir_part(name)) || belongs_to_file_system(name)) {
             continue;
         }
         if (!folder_join(path, parent, name) || lstat(path, &status) != 0) {
             ok = survive(walk, path);
         } else if (S_ISDIR(status.st_mode)) {
             ok = walk_folder(walk, path, maildirs_only || name[0] == '.');
-        } else if (S_ISREG(status.st_mode) && !maildirs_only && is_mail_name(name)) {
-            ok = walk_file(&place, path, (uint64_t)status.st_size);
+        } else if (S_ISREG(status.st_mode) && !maildirs_only && name[0] != '.') {
+            ok = walk_file(&place, path, &status);
         } else {
-            walk->summary->ignored++;
+            ignore(walk, path, &status);
         }
     }
     folder_free(&folder);
@@ -182,10 +192,10 @@ static bool walk_folder(struct walk *walk, const char *parent, bool maildirs_onl
     return ok;
 }
 
-bool mail_walk(const char *path, bool split_mbox, mail_visitor *visit, void *context,
+bool mail_walk(const char *path, enum mail_reading reading, mail_visitor *visit, void *context,
                struct mail_summary *summary) {
     static const char cure[] = "Name a Maildir, an mbox file or a folder of messages that you can read.";
-    struct walk walk = {split_mbox, visit, context, summary};
+    struct walk walk = {.reading = reading, .visit = visit, .context = context, .summary = summary};
     struct place place = {.walk = &walk};
     struct stat status;
     *summary = (struct mail_summary){0};
@@ -195,16 +205,16 @@ bool mail_walk(const char *path, bool split_mbox, mail_visitor *visit, void *con
     if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode)) {
         return refuse(summary, path, "neither a file nor a folder", cure);
     }
-    bool ok = S_ISDIR(status.st_mode) ? walk_folder(&walk, path, false)
-                                      : walk_file(&place, path, (uint64_t)status.st_size);
+    bool ok = S_ISDIR(status.st_mode) ? walk_folder(&walk, path, false) : walk_file(&place, path, &status);
     if (ok && summary->bytes == 0) {
-        return refuse(summary, path, "no mail found (links, hidden files and indexes do not count)", cure);
+        return refuse(summary, path, "no mail found: no Maildir, mbox, dbox or file that starts as a message",
+                      "Unpack an archive first, and export Outlook's mail or text in UTF-16 as a plain mbox.");
     }
     return ok;
 }
 
 int mail_message_open(const struct mail_message *message) {
-    int fd = open(message->path, OPEN_FLAGS);
+    int fd = atime_open(message->path, OPEN_FLAGS);
     if (fd < 0 && errno == ENOENT && message->in_maildir) {
         return folder_open_renamed(message->path, OPEN_FLAGS);
     }

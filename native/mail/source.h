@@ -1,9 +1,9 @@
 /*
- * The messages under a path, read-only and in an order that depends on their names alone.
+ * The messages under a path, in an order that depends on their names alone. Access times stay as they are.
  *
  * The path may be a file or a folder:
  *   - In a Maildir (a folder with cur/, or with new/ and tmp/) only the files of cur/ and new/ count.
- *   - Elsewhere every regular file counts, except hidden files and mail programs' indexes.
+ *   - Elsewhere a file counts if its content is mail (see form.h), unless it is hidden.
  *   - Inside a Maildir or a hidden folder, only further Maildirs count.
  *   - Symbolic links below the path are not followed; they, FIFOs, sockets and devices are never opened.
  *   - Folders may nest as deeply as a path of PATH_MAX bytes allows. A longer path is an error.
@@ -12,6 +12,7 @@
  */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -29,8 +30,10 @@ struct mail_message {
 struct mail_summary {
     uint64_t messages;
     uint64_t bytes;
-    uint32_t folders;  /* Folders and split mboxes that hold a message. */
-    uint64_t ignored;  /* Links, special files, hidden files and indexes. */
+    uint32_t folders; /* Folders and split mboxes that hold a message. */
+    uint64_t ignored; /* Links, special files, and files that are not mail. */
+    uint64_t ignored_bytes;
+    char largest_ignored[PATH_MAX];
     uint64_t vanished; /* Deleted while being listed. */
     char error[4608];  /* After a failure: "PATH: cause. Cure." */
 };
@@ -38,12 +41,18 @@ struct mail_summary {
 /** Called for each message in turn. The message and its path last only for the call. */
 typedef void mail_visitor(const struct mail_message *message, void *context);
 
+/** How to take a file outside a Maildir. */
+enum mail_reading {
+    MAIL_EVERY_FILE,  /* As one message, without opening it. This is for our own copies. */
+    MAIL_WHOLE_BOXES, /* As one message, if it is mail. */
+    MAIL_SPLIT_BOXES, /* The same, but an mbox or dbox yields its messages (see mbox.h). */
+};
+
 /**
- * Visit every message under `path`. With `split_mbox`, a file outside a Maildir that is an mbox
- * yields its messages (see mbox.h). Returns false, with summary->error set, if anything is unreadable or
+ * Visit every message under `path`. Returns false, with summary->error set, if anything is unreadable or
  * there is no mail.
  */
-bool mail_walk(const char *path, bool split_mbox, mail_visitor *visit, void *context,
+bool mail_walk(const char *path, enum mail_reading reading, mail_visitor *visit, void *context,
                struct mail_summary *summary);
 
 /**

@@ -38,7 +38,8 @@ static void consider(const struct mail_message *message, void *context) {
 }
 
 struct stage_result stage(const struct stage_request *request) {
-    struct mail_summary all = store_walk(request->source, request->split_mbox, pass_over, NULL);
+    enum mail_reading reading = request->split_mbox ? MAIL_SPLIT_BOXES : MAIL_WHOLE_BOXES;
+    struct mail_summary all = store_walk(request->source, reading, pass_over, NULL);
     double share = fmin(1, (double)request->most_bytes / (double)all.bytes);
     uint64_t fitting = (uint64_t)ceil(share * (double)all.messages);
     struct sampler sampler = {
@@ -50,6 +51,6 @@ struct stage_result stage(const struct stage_request *request) {
     };
     nesting_refuse(request->source, request->destination);
     store_make_folder(request->destination);
-    store_walk(request->source, request->split_mbox, consider, &sampler);
+    store_walk(request->source, reading, consider, &sampler);
     return sampler.result;
 }

@@ -65,9 +65,10 @@ void store_append(const char *bytes, size_t length, uint64_t offset, void *conte
     io_write_at(file->fd, bytes, length, offset, file->path);
 }
 
-struct mail_summary store_walk(const char *path, bool split_mbox, mail_visitor *visit, void *context) {
+struct mail_summary store_walk(const char *path, enum mail_reading reading, mail_visitor *visit,
+                               void *context) {
     struct mail_summary summary;
-    if (!mail_walk(path, split_mbox, visit, context, &summary)) {
+    if (!mail_walk(path, reading, visit, context, &summary)) {
         fail("%s", summary.error);
     }
     return summary;

@@ -30,4 +30,5 @@ uint64_t store_read(int fd, const struct mail_message *message, store_sink *sink
 store_sink store_append;
 
 /** mail_walk() that exits with its message on failure. */
-struct mail_summary store_walk(const char *path, bool split_mbox, mail_visitor *visit, void *context);
+struct mail_summary store_walk(const char *path, enum mail_reading reading, mail_visitor *visit,
+                               void *context);

@@ -28,11 +28,16 @@ static void add_folder(struct metadata *metadata, const struct file *files, uint
 void mail_only_add(const char *path, bool split_mbox, struct tree *tree, struct metadata *metadata) {
     struct mail_summary summary;
     uint64_t start = tree->file_count;
-    if (!mail_walk(path, split_mbox, collect, tree, &summary)) {
+    if (!mail_walk(path, split_mbox ? MAIL_SPLIT_BOXES : MAIL_WHOLE_BOXES, collect, tree, &summary)) {
         fail("%s", summary.error);
     }
     tree->folders += summary.folders;
     tree->ignored += summary.ignored;
+    tree->omissions[OMIT_NOT_MAIL] = (struct omission){
+        .count = summary.ignored,
+        .bytes = summary.ignored_bytes,
+        .first = must_format("%s", summary.largest_ignored),
+    };
     tree->vanished += summary.vanished;
 
     const struct file *files = tree->files + start;

@@ -48,7 +48,7 @@ void omitted_add(struct omission *omission, const char *path, const struct stat 
 void omitted_report(struct omission omissions[REASONS]) {
     static const char *const names[REASONS] = {
         [OMIT_EXCLUDED] = "excluded",     [OMIT_MOUNTED] = "mounted", [OMIT_SNAPSHOTS] = "snapshots",
-        [OMIT_UNREADABLE] = "unreadable", [OMIT_MAILDIR] = "maildir",
+        [OMIT_UNREADABLE] = "unreadable", [OMIT_MAILDIR] = "maildir", [OMIT_NOT_MAIL] = "not_mail",
     };
     for (enum reason reason = 0; reason < REASONS; reason++) {
         struct omission *omission = &omissions[reason];

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 /** Why something is left out. */
-enum reason { OMIT_EXCLUDED, OMIT_MOUNTED, OMIT_SNAPSHOTS, OMIT_UNREADABLE, OMIT_MAILDIR, REASONS };
+enum reason { OMIT_EXCLUDED, OMIT_MOUNTED, OMIT_SNAPSHOTS, OMIT_UNREADABLE, OMIT_MAILDIR, OMIT_NOT_MAIL, REASONS };
 
 /** The files and folders left out for one reason. */
 struct omission {

@@ -3,6 +3,7 @@
 #include "lib/fail.h"
 #include "lib/os.h"
 #include "mail/folder.h"
+#include "mail/form.h"
 #include "mail/mbox.h"
 #include "zsize/inodes.h"
 
@@ -14,10 +15,6 @@
 #include <unistd.h>
 
 enum { HOLE_LEAST = 4096 };
-
-/* What Dovecot and Courier keep beside the mail, and can make again. */
-static const char *const INDEXES[] = {"dovecot[.-]*", "courier*", "maildirfolder", "maildirsize",
-                                      "subscriptions", NULL};
 
 /* Which rules hold for an entry. */
 enum place { PLAIN, MAILDIR_TOP, MAILDIR_MESSAGES, MAILDIR_TMP };
@@ -90,14 +87,6 @@ static bool is_excluded(const struct walk *walk) {
     return false;
 }
 
-static bool is_index(const char *name) {
-    const char *const *pattern = INDEXES;
-    while (*pattern && fnmatch(*pattern, name, 0) != 0) {
-        pattern++;
-    }
-    return *pattern;
-}
-
 static void add_message(uint64_t offset, uint64_t length, void *context) {
     struct walk *walk = context;
     tree_add(walk->tree, &(struct mail_message){.path = walk->path, .offset = offset, .length = length});
@@ -106,7 +95,7 @@ static void add_message(uint64_t offset, uint64_t length, void *context) {
 /* An mbox becomes a folder of its messages. False if the file is not one. */
 static bool add_mbox(struct walk *walk, const struct mail_message *whole) {
     int fd = mail_message_open(whole);
-    bool is_mbox = fd >= 0 && mbox_detect(fd);
+    bool is_mbox = fd >= 0 && form_of(fd) == FORM_BOX;
     if (is_mbox) {
         uint64_t before = walk->tree->file_count;
         if (!mbox_split(fd, whole->length, add_message, walk)) {
@@ -189,7 +178,7 @@ static bool consider(struct walk *walk, enum place place) {
         !inodes_has(&walk->operands, &status)) {
         return omit(walk, OMIT_MOUNTED, &status);
     }
-    if (place == MAILDIR_TMP || (place == MAILDIR_TOP && is_index(name))) {
+    if (place == MAILDIR_TMP) {
         return omit(walk, OMIT_MAILDIR, &status);
     }
     if (is_folder && status.st_dev != walk->device && !walk->options->cross_mounts) {

@@ -3,8 +3,8 @@
  *
  *   - A file with several names counts once. Symbolic links below a path are not followed.
  *   - Snapshots under .zfs, other file systems and what cannot be read are left out, and noted.
- *   - In a Maildir (a folder with all of cur/, new/ and tmp/) renames are followed, and tmp/ and the mail
- *     server's indexes are left out, and noted.
+ *   - In a Maildir (a folder with all of cur/, new/ and tmp/) renames are followed, and tmp/ is left out,
+ *     and noted.
  */
 #pragma once
 

@@ -59,11 +59,12 @@ def test_every_file_counts_whatever_its_name(predicted, tmp_path, names):
     assert not omissions(prediction)
 
 
-def test_a_real_maildir_reports_what_is_not_mail(predicted, tmp_path):
+def test_a_maildir_counts_whole_but_for_tmp(predicted, tmp_path):
     put(tmp_path, {"cur/1:2,S": 100, "new/2": 100, "tmp/3": 700, "dovecot.index.cache": 5000})
+    put(tmp_path, {"subscriptions/cur/4": 100, "courier/new/5": 100})
     prediction = predicted(tmp_path)
-    assert (counted(prediction), left_out(prediction)) == ((2, 200), {"maildir": 5700})
-    assert omissions(prediction)[0].startswith("Left out 5.70 kB in a Maildir's indexes and tmp: ")
+    assert (counted(prediction), left_out(prediction)) == ((5, 5400), {"maildir": 700})
+    assert omissions(prediction)[0].startswith("Left out 700 ")
 
 
 @pytest.mark.parametrize("hole", [16 << 20, 4 << 40])

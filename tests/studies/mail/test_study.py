@@ -60,12 +60,22 @@ def test_unreadable_mail_is_refused(put, sshd, locked):
 
 def test_planning_counts_what_staging_finds(put, tmp_path, scratch_parent, fs_mail):
     names = ["-rf", "two words", "it's", "line\n-break 1 2 3 4", "Permission denied", "r\xe9sum\xe9/a"]
-    root = put(tmp_path / "-my mail", dict.fromkeys([*names, ".hidden", "Inbox.msf"], b"mail"))
+    root = put(
+        tmp_path / "-my mail", dict.fromkeys([*names, ".hidden"], b"From: a") | {"Inbox.msf": b"index"}
+    )
     (root / "loop").symlink_to(".")
     os.mkfifo(root / "fifo")
     staged = fs_mail("stage", root, tmp_path / "copy")
     private = plan(scratch_parent, mail=str(root))["sizes"].private
-    assert (private["messages"], private["bytes"]) == (staged["messages"], staged["bytes"]) == (6, 24)
+    assert (private["messages"], private["bytes"]) == (staged["messages"], staged["bytes"]) == (6, 42)
+
+
+def test_the_study_says_what_it_left_out(make_site, put, tmp_path, capsys):
+    put(tmp_path, {"Mail/1.eml": b"Subject: x\n", "prefs.js": b"x" * 1000, "abook.mab": b"x" * 2000})
+    site = make_site("fs-zsize", mail=str(tmp_path), study={"mail": TINY})
+    rows = [row.values for row in rows_of(site, "predicted") if row.table == "predicted"]
+    assert {row["messages"] for row in rows} == {1}
+    assert f"mail: 2, with 3 KB. The largest is '{tmp_path}/abook.mab'." in capsys.readouterr().err
 
 
 def test_without_the_corpus_the_mail_is_synthetic_and_says_so(scratch_parent, tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ LEFT_OUT = {
     "mounted": ("on other file systems", " Add --cross-mounts to count them."),
     "snapshots": ("in snapshots", ""),
     "unreadable": ("that you cannot read", " Run as their owner to count them."),
-    "maildir": ("in a Maildir's indexes and tmp", ""),
+    "maildir": ("in a Maildir's tmp", ""),
 }
 
 

@@ -25,7 +25,8 @@ SECTOR = 8192  # the largest that we ask for
 COPIES_HELD = 3
 
 # Prints a word for what is wrong; or a checksum of the files' names, sizes and times, and then their count,
-# total and largest size. It leaves out about what native/mail/source.c does, and needs no program of ours.
+# total and largest size. It needs no program of ours and opens no file, so it cannot tell what is mail, as
+# native/mail/source.c does: its sizes are upper bounds. It passes over indexes that change as mail is read.
 # Reading a message moves it to cur and adds flags to its name. The checksum ignores that, or a mailbox in use
 # would never keep its key; the flags can change only the predicted size of a directory.
 SURVEY = r"""
@@ -38,9 +39,10 @@ if [ -f "$path" ]; then
     stat -L "$option" "$format" "$path"
 else
     cd "$path" || { echo unreadable; exit; }
-    set -- ! -name 'dovecot[.-]*' ! -name '*.msf' ! -name Info.plist ! -name table_of_contents
+    set -- ! -name 'dovecot*.index*' ! -name 'dovecot.*.log' ! -name 'dovecot-uid*' ! -name dovecot-keywords \
+        ! -name '*.msf' ! -name '*.sqlite*'
     [ -d cur ] && set -- '(' -path '*/cur/*' -o -path '*/new/*' ')'
-    find . -name lost+found -prune -o -type f ! -name '.*' "$@" -exec sh -c \
+    find . '(' -name lost+found -o -name .zfs ')' -prune -o -type f ! -name '.*' "$@" -exec sh -c \
         'for f; do [ -r "$f" ] || [ ! -e "$f" ] || echo "Permission denied"; done
         stat "$option" "$format" "$@"' sh {} + 2>&1
 fi | awk '

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from humanfriendly import format_size
+
 from fslab.errors import Unavailable
 from fslab.hosts.base import Record
 from fslab.runtime.console import say
@@ -36,6 +38,11 @@ def whole_archive(archive: Archive, request: Request, table: str) -> Iterator[Ro
         prediction = predict(archive.site.host, path, request)
     for reason in sorted(set(prediction.skipped.values())):
         say(f"mail: left a codec out of the prediction: {reason}")
+    for left in prediction.left_out:
+        say(
+            f"mail: files left out as no part of the mail: {left['count']:,}, "
+            f"with {format_size(left['bytes'])}. The largest is {left['first']!r}."
+        )
     for row in prediction.rows:
         yield modelled(table, archive.corpus, _renamed(row))
     for timing in prediction.timings:
