@@ -41,6 +41,7 @@ static struct survey size_archive(const struct job *job, const struct metadata *
     json_count("largest_block", job->archive.largest_block);
     json_count("read_bytes", survey.read_bytes);
     json_count("logical_bytes", survey.logical_bytes);
+    json_count("zero_bytes", survey.zero_bytes);
     json_end();
     return survey;
 }
@@ -59,6 +60,7 @@ static void report_archive(struct tree *tree, const struct survey *survey) {
     json_count("hard_links", tree->hard_links);
     json_count("input_bytes", tree->bytes - survey->lost_bytes);
     json_count("hole_bytes", tree->hole_bytes);
+    json_flag("holes_unsought", tree->holes_unsought);
     json_count("logical_bytes", survey->logical_bytes);
     json_count("ignored", tree->ignored);
     json_count("vanished", tree->vanished + survey->vanished);

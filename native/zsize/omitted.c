@@ -12,7 +12,7 @@ enum { ENTRIES_MOST = 100000 };
 
 static void add_bytes(struct omission *omission, const char *path, const struct stat *status) {
     /* A file without blocks is a hole, or one of the kernel's own. */
-    if (S_ISREG(status->st_mode) && status->st_blocks) {
+    if (S_ISREG(status->st_mode) && (status->st_blocks || HAS_FLAG(status, SF_DATALESS))) {
         omission->bytes += (uint64_t)status->st_size;
     }
     if (!S_ISDIR(status->st_mode)) {
@@ -20,7 +20,8 @@ static void add_bytes(struct omission *omission, const char *path, const struct 
     }
     struct folder folder = {0};
     char *inner = must_calloc(PATH_MAX, 1);
-    omission->partial |= omission->entries >= ENTRIES_MOST || !folder_list(&folder, path);
+    omission->partial |=
+        omission->entries >= ENTRIES_MOST || HAS_FLAG(status, SF_DATALESS) || !folder_list(&folder, path);
     for (size_t i = 0; i < folder.count; i++) {
         struct stat entry;
         if (omission->entries++ < ENTRIES_MOST && folder_join(inner, path, folder.names[i]) &&
@@ -48,7 +49,8 @@ void omitted_add(struct omission *omission, const char *path, const struct stat 
 void omitted_report(struct omission omissions[REASONS]) {
     static const char *const names[REASONS] = {
         [OMIT_EXCLUDED] = "excluded",     [OMIT_MOUNTED] = "mounted", [OMIT_SNAPSHOTS] = "snapshots",
-        [OMIT_UNREADABLE] = "unreadable", [OMIT_MAILDIR] = "maildir", [OMIT_NOT_MAIL] = "not_mail",
+        [OMIT_UNREADABLE] = "unreadable", [OMIT_MAILDIR] = "maildir", [OMIT_DATALESS] = "dataless",
+        [OMIT_NOT_MAIL] = "not_mail",
     };
     for (enum reason reason = 0; reason < REASONS; reason++) {
         struct omission *omission = &omissions[reason];

@@ -5,8 +5,24 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+/** macOS alone has UF_COMPRESSED, and SF_DATALESS for what reading or listing would fetch from the cloud. */
+#ifdef SF_DATALESS
+#define HAS_FLAG(status, flag) ((status)->st_flags & (flag))
+#else
+#define HAS_FLAG(status, flag) false
+#endif
+
 /** Why something is left out. */
-enum reason { OMIT_EXCLUDED, OMIT_MOUNTED, OMIT_SNAPSHOTS, OMIT_UNREADABLE, OMIT_MAILDIR, OMIT_NOT_MAIL, REASONS };
+enum reason {
+    OMIT_EXCLUDED,
+    OMIT_MOUNTED,
+    OMIT_SNAPSHOTS,
+    OMIT_UNREADABLE,
+    OMIT_MAILDIR,
+    OMIT_DATALESS,
+    OMIT_NOT_MAIL,
+    REASONS
+};
 
 /** The files and folders left out for one reason. */
 struct omission {

@@ -18,7 +18,8 @@ struct packer {
 struct packer *packer_open(const struct setting *setting, enum era era) {
     struct packer *packer = must_calloc(1, sizeof *packer);
     packer->setting = *setting;
-    if (setting->method == METHOD_LIBRARY && !(packer->codec = codec_open(setting->kind, setting->level))) {
+    if (setting->method == METHOD_LIBRARY && setting_can_be_timed(setting) &&
+        !(packer->codec = codec_open(setting->kind, setting->level))) {
         fail("out of memory for %s; use fewer threads or settings", setting->name);
     }
     if (era >= ERA_2_2 && setting_uses(setting, CODEC_ZSTD) && setting->level >= EARLY_ABORT_LEVEL) {

@@ -53,7 +53,12 @@ struct setting setting_first_present(const char *const *names) {
 }
 
 const char *setting_missing(const struct setting *setting) {
-    return setting->method == METHOD_LIBRARY ? codec_missing(setting->kind) : NULL;
+    bool needs_library = setting->method == METHOD_LIBRARY && setting->kind != CODEC_LZ4;
+    return needs_library ? codec_missing(setting->kind) : NULL;
+}
+
+bool setting_can_be_timed(const struct setting *setting) {
+    return setting->method == METHOD_LIBRARY ? !codec_missing(setting->kind) : setting->method != METHOD_OFF;
 }
 
 bool setting_uses(const struct setting *setting, enum codec_kind kind) {

@@ -23,8 +23,11 @@ bool setting_parse(const char *name, struct setting *setting);
 /** The first of `names`, which ends with "lzjb", that works on this machine. */
 struct setting setting_first_present(const char *const *names);
 
-/** NULL if the setting works on this machine; otherwise the cause and the cure. */
+/** NULL if the setting can be sized on this machine; otherwise the cause and the cure. */
 const char *setting_missing(const struct setting *setting);
+
+/** Whether there is a codec to run. lz4 is sized by our own code, but timed only with its library. */
+bool setting_can_be_timed(const struct setting *setting);
 
 /** Whether a setting is the library codec `kind`. */
 bool setting_uses(const struct setting *setting, enum codec_kind kind);

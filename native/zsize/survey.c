@@ -168,6 +168,7 @@ static void visit(struct worker *worker, uint64_t number) {
     bool is_long = block.file->length > block.size;
     sums->blocks += !zeros;
     sums->logical_bytes += zeros ? 0 : block.size;
+    sums->zero_bytes += zeros ? block.size : 0;
     sums->long_blocks += is_long;
     sums->long_holes += is_long && zeros;
     sums->leading_blocks += is_long && block.leads;
@@ -230,6 +231,7 @@ static void merge(struct survey *total, const struct survey *part, unsigned pool
     total->refused_bytes += part->refused_bytes;
     total->blocks += part->blocks;
     total->logical_bytes += part->logical_bytes;
+    total->zero_bytes += part->zero_bytes;
     total->long_blocks += part->long_blocks;
     total->long_holes += part->long_holes;
     total->leading_blocks += part->leading_blocks;

@@ -28,6 +28,7 @@ struct survey {
     uint64_t refused_bytes;
     uint64_t blocks;        /* that are not all zeros */
     uint64_t logical_bytes; /* of those */
+    uint64_t zero_bytes;    /* of the others */
     uint64_t long_blocks;   /* blocks of files that have several */
     uint64_t long_holes;    /* those of them that are all zeros */
     uint64_t leading_blocks; /* the same two, for each such file's first block */

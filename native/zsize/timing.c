@@ -149,7 +149,7 @@ static void time_settings(struct batch *batch, const struct job *job, struct rng
     }
     for (unsigned i = 0; i < job->setting_count; i++) {
         const struct setting *setting = &job->settings[order[i]];
-        if (setting->method != METHOD_OFF) {
+        if (setting_can_be_timed(setting)) {
             struct packer *packer = open_warm(setting, job);
             time_setting(batch, packer, setting->name, job->archive.recordsize, repetition);
             packer_close(packer);

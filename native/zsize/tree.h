@@ -23,6 +23,7 @@ struct tree {
     uint64_t capacity;
     uint64_t bytes;      /* the files' lengths */
     uint64_t hole_bytes; /* the part of those that is never read */
+    bool holes_unsought; /* some files may have more */
     uint64_t folders;
     uint64_t others;     /* symbolic links, FIFOs, sockets and devices */
     uint64_t hard_links; /* names beyond each file's first */

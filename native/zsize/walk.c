@@ -27,6 +27,8 @@ struct walk {
     struct inodes operands;
     struct inodes seen; /* operands, and files with several names */
     dev_t device;
+    dev_t judged; /* the device that the next field is about */
+    bool may_be_zfs;
     uid_t user;
     size_t root_length;
     char path[PATH_MAX];
@@ -110,6 +112,33 @@ static bool add_mbox(struct walk *walk, const struct mail_message *whole) {
     return is_mbox;
 }
 
+/*
+ * On ZFS a seek for holes locks the whole file and, if that has unwritten changes, waits for the pool to sync
+ * (zfs_holey_common). Nothing shows which files have any. A server passes such seeks on to its own ZFS.
+ */
+static bool may_be_zfs(struct walk *walk, const struct stat *status) {
+    if (walk->judged != status->st_dev && access(walk->path, F_OK) == 0) {
+        struct os_volume volume = os_volume_of(walk->path);
+        walk->judged = status->st_dev;
+        walk->may_be_zfs = strstr(volume.type, "zfs") || strstr(volume.type, "nfs") ||
+                           strstr(volume.type, "smb") || strstr(volume.type, "cifs");
+    }
+    return walk->judged != status->st_dev || walk->may_be_zfs;
+}
+
+/* For the file that was added last. */
+static void find_holes(struct walk *walk, const struct stat *status) {
+    if ((uint64_t)status->st_blocks * 512 + HOLE_LEAST > (uint64_t)status->st_size ||
+        HAS_FLAG(status, UF_COMPRESSED)) {
+        return;
+    }
+    if (may_be_zfs(walk, status)) {
+        walk->tree->holes_unsought = true;
+    } else {
+        tree_find_holes(walk->tree);
+    }
+}
+
 static bool add_file(struct walk *walk, const struct stat *status, enum place place) {
     struct mail_message whole = {
         .path = walk->path, .length = (uint64_t)status->st_size, .in_maildir = place == MAILDIR_MESSAGES};
@@ -119,9 +148,7 @@ static bool add_file(struct walk *walk, const struct stat *status, enum place pl
     }
     if (!(walk->options->split_mbox && !whole.in_maildir && add_mbox(walk, &whole))) {
         tree_add(walk->tree, &whole);
-        if ((uint64_t)status->st_blocks * 512 + HOLE_LEAST <= whole.length) {
-            tree_find_holes(walk->tree);
-        }
+        find_holes(walk, status);
     }
     return true;
 }
@@ -129,6 +156,9 @@ static bool add_file(struct walk *walk, const struct stat *status, enum place pl
 /* Returns whether the entry's name goes into its folder. */
 static bool add(struct walk *walk, const struct stat *status, enum place place) {
     bool linked = !S_ISDIR(status->st_mode) && status->st_nlink > 1;
+    if (HAS_FLAG(status, SF_DATALESS)) {
+        return omit(walk, OMIT_DATALESS, status);
+    }
     if ((linked || inodes_has(&walk->operands, status)) && !inodes_add(&walk->seen, status)) {
         walk->tree->hard_links += linked;
     } else if (S_ISREG(status->st_mode)) {
@@ -283,6 +313,7 @@ void walk_paths(char **paths, const struct walk_options *options, struct tree *t
         .tree = tree,
         .metadata = metadata,
         .patterns = lines_of(exclude),
+        .judged = (dev_t)-1,
         .user = geteuid(),
     };
     size_t count = 0;
@@ -306,7 +337,7 @@ void walk_paths(char **paths, const struct walk_options *options, struct tree *t
             some |= tree->omissions[reason].count > 0;
         }
         fail("%s: no mail, other files or folders %s. Name a folder that holds some.", paths[0],
-             some ? "but those that are excluded, unreadable or on other file systems" : "found");
+             some ? "but those that are excluded, unreadable, in the cloud or on other file systems" : "found");
     }
     if (loose_count) {
         metadata_add_folder(metadata, loose, loose_count);

@@ -2,7 +2,8 @@
  * Listing what a copy of some paths would put on ZFS: every file, folder and link, hidden or not.
  *
  *   - A file with several names counts once. Symbolic links below a path are not followed.
- *   - Snapshots under .zfs, other file systems and what cannot be read are left out, and noted.
+ *   - Snapshots under .zfs, other file systems, what is in the cloud and what cannot be read are left out, and
+ *     noted.
  *   - In a Maildir (a folder with all of cur/, new/ and tmp/) renames are followed, and tmp/ is left out,
  *     and noted.
  */

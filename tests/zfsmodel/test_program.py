@@ -2,13 +2,15 @@
 
 import json
 import random
+import stat
 import subprocess
 import sys
 import threading
 
 import pytest
 
-from fslab.commands.zfs import report
+from fslab.commands.zfs import notes
+from fslab.commands.zfs.advice import recommend
 from fslab.hosts import native
 from fslab.hosts.local import LocalHost
 from fslab.zfsmodel.predict import Request, predict
@@ -89,8 +91,10 @@ def test_memory_does_not_grow_with_the_bytes(plain_programs, tmp_path):
     assert peak(1 << 30) < 1.2 * peak(1 << 20)
 
 
-def test_a_missing_library_is_skipped_by_name(tmp_path):
-    # Built against this table, the program finds zlib alone.
+@pytest.fixture(scope="module")
+def with_zlib_alone(tmp_path_factory):
+    """A host whose fs-zsize finds no other library."""
+    tmp_path = tmp_path_factory.mktemp("zlib")
     (tmp_path / "names.c").write_text(
         '#include "lib/codec.h"\n'
         "const char *const *codec_library_names(enum codec_kind kind) {\n"
@@ -103,14 +107,48 @@ def test_a_missing_library_is_skipped_by_name(tmp_path):
     system = host.facts.os
     arguments = [word for word in native.arguments("fs-zsize", system) if f"codec_{system}.c" not in word]
     host.run(["cc", tmp_path / "names.c", *arguments, "-O0", "-o", tmp_path / "fs-zsize"])
-    make_maildir(tmp_path / "mail", 700)
+    return host
 
-    request = Request(("lz4", "gzip-9", "zstd-3", "zstd-9"), (9,), sample_bytes=100_000)
-    prediction = predict(host, str(tmp_path / "mail"), request)
+
+def test_lz4_is_sized_and_advised_without_its_library(with_zlib_alone, predicted, tmp_path):
+    (tmp_path / "text").write_text(random.Random(0).randbytes(20_000).hex() * 20)
+    rows = predict(with_zlib_alone, str(tmp_path), Request(("off", "lz4"), (12,))).rows
+    assert [row["compression"] for row in rows] == ["off", "lz4"]
+    assert rows[1]["used_bytes"] == predicted(tmp_path, ["lz4"], ashifts=(12,)).rows[0]["used_bytes"]
+    assert rows[1]["compress_seconds"] is None and recommend(rows).compression == "lz4"
+
+
+def test_on_a_mac_compressed_files_have_no_holes_and_those_in_the_cloud_are_not_read(tmp_path):
+    # Two bits of the mode stand in for the flags.
+    flags = ["-Dst_flags=st_mode", f"-DUF_COMPRESSED={stat.S_ISUID}", f"-DSF_DATALESS={stat.S_ISVTX}"]
+    if sys.platform != "linux":
+        pytest.skip("This system has flags of its own.")
+    program, top = tmp_path / "fs-zsize", tmp_path / "top"
+    subprocess.check_call(["cc", *flags, *native.arguments("fs-zsize", "linux"), "-O0", "-o", program])
+    (top / "cloud folder").mkdir(parents=True)
+    (top / "cloud folder/inside").write_bytes(b"x")
+    for name in ("compressed", "cloud"):
+        with open(top / name, "wb") as file:
+            file.truncate(1 << 20)
+    for name, bit in {
+        "compressed": stat.S_ISUID,
+        "cloud": stat.S_ISVTX,
+        "cloud folder": stat.S_ISVTX,
+    }.items():
+        (top / name).chmod(0o700 | bit)
+    *_, one_pass, left, archive = map(json.loads, subprocess.check_output([program, top]).splitlines())
+    assert (archive["files"], archive["hole_bytes"], one_pass["read_bytes"]) == (1, 0, 1 << 20)
+    assert (left["reason"], left["count"], left["bytes"], left["partial"]) == ("dataless", 2, 1 << 20, True)
+
+
+def test_a_missing_library_is_skipped_by_name(with_zlib_alone, tmp_path):
+    make_maildir(tmp_path / "mail", 700)
+    request = Request(("gzip-9", "zstd-3", "zstd-9"), (9,), sample_bytes=100_000)
+    prediction = predict(with_zlib_alone, str(tmp_path / "mail"), request)
     (row,) = prediction.rows
     assert (row["compression"], row["exact"]) == ("gzip-9", False)
     assert row["data_bytes"] == 700 * 2048
-    assert "Skipped zstd-3, zstd-9: libzstd is not on this machine; install zstd." in report.omissions(
+    assert "Skipped zstd-3, zstd-9: libzstd is not on this machine; install zstd." in notes.omissions(
         prediction
     )
 

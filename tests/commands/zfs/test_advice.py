@@ -38,11 +38,5 @@ def test_advice_follows_the_numbers(settings, choice, words):
     assert words in advice.reason
 
 
-@pytest.mark.parametrize(("version", "advised"), [("2.2.7", False), ("zfs-fuse", True)])
-def test_nothing_is_advised_over_an_lz4_that_could_not_be_tried(version, advised):
-    found = [row | {"zfs_version": version} for row in rows(off=(100, 0), gzip=(99, 9))]
-    assert bool(recommend(found, skipped=["lz4"])) == advised
-
-
 def test_one_setting_is_no_choice():
     assert recommend(rows(gzip=(100, 9), lzma=(50, 2))) is None

@@ -102,6 +102,30 @@ def test_a_bad_path_gets_one_line(tmp_path, name, words):
     assert words in line
 
 
+def in_a_shell(script, folder):
+    return subprocess.run(["sh", "-c", script], cwd=folder, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize("way", ["cd home/work && fslab zfs ../photos", "fslab zfs home/work/../photos"])
+def test_a_parent_is_the_one_that_ls_reads(put, tmp_path, way):
+    put(tmp_path, {"disk/photos/real": b"x" * 500_000, "home/photos/other": b"x", "disk/work/file": b""})
+    (tmp_path / "home/work").symlink_to("../disk/work")
+    done = in_a_shell(f"{way} --compression=off --json", tmp_path)
+    assert json.loads(done.stdout)[0]["input_bytes"] == 500_000
+    assert f"{tmp_path.resolve()}/disk/photos" in done.stderr
+
+
+@pytest.mark.parametrize("names", [[], ["kept", "left"]])
+def test_a_name_cannot_drive_the_terminal(put, tmp_path, names):
+    folder = tmp_path / "a\x1b]0;title\x07\x9b2J"
+    folder.mkdir()
+    put(folder, dict.fromkeys(names, b"x"))
+    done = in_a_shell("fslab zfs a* --compression=lz4 --exclude=left", tmp_path)
+    said = done.stdout + done.stderr
+    assert bool(done.returncode) == (not names)
+    assert "a\\x1b]0;title" in said and said.replace("\n", "").isprintable()
+
+
 def test_a_remote_user_gets_the_same_sizes_and_keeps_no_programs(sshd, mail):
     shutil.copytree(mail, sshd.home / "mail", ignore=shutil.ignore_patterns("fifo", "loop"))
 

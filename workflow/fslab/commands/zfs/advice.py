@@ -1,10 +1,8 @@
 """Choosing a setting from the predicted rows, and saying why."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from fslab.hosts.base import Record
-from fslab.zfsmodel.settings import Release
 
 # Settings this close to the smallest are told apart by their CPU time.
 TOLERANCE = 0.05
@@ -21,15 +19,10 @@ def _seconds(row: Record) -> float:
     return float((row["compress_seconds"] or 0) + (row["decompress_seconds"] or 0))
 
 
-def lacks_default(rows: list[Record], skipped: Collection[str]) -> bool:
-    """Whether lz4 could not be tried, though this ZFS has it. Nothing else may then be advised over it."""
-    return "lz4" in skipped and Release.parse(rows[0]["zfs_version"]).offers("lz4")
-
-
-def recommend(rows: list[Record], skipped: Collection[str] = ()) -> Advice | None:
+def recommend(rows: list[Record]) -> Advice | None:
     """The cheapest setting that comes close to the smallest, among the rows of one ashift that ZFS offers."""
     offered = {row["compression"]: row for row in rows if row["in_zfs"]}
-    if len(offered) < 2 or lacks_default(rows, skipped):
+    if len(offered) < 2:
         return None
     smallest = min(offered.values(), key=lambda row: (row["used_bytes"], _seconds(row)))
     limit = smallest["used_bytes"] * (1 + TOLERANCE)

@@ -3,16 +3,20 @@
 import csv
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.progress import Progress
 
+from fslab.commands.scan.listing import printable
 from fslab.commands.zfs import notes, options, report
 from fslab.commands.zfs.plan import choose, matching
-from fslab.errors import UserError
+from fslab.errors import CommandError, UserError
 from fslab.hosts import native
 from fslab.hosts.base import Host, Record
 from fslab.hosts.connect import connect
@@ -79,7 +83,7 @@ def zfs(
     # The advice is compared with lz4, whether or not that was asked about.
     adds_lz4 = not (as_json or as_csv) and "lz4" not in map(canonical, request.compressions)
 
-    with connect(target) as host:
+    with connect(target) as host, _errors_printable():
         paths = [_found(host, each) for each in paths]
         with native.installed_for_command(host, ["fs-sys", PROGRAM], "zfs"):
             pool = inspect(host, paths[0])
@@ -94,21 +98,37 @@ def zfs(
         prediction = replace(prediction, rows=rows, skipped=skipped)
     if not prediction.rows:
         raise UserError(" ".join(notes.omissions(prediction)))
-    lines = notes.inventory(prediction) + notes.omissions(prediction, pool)
+    lines = [f"Read {', '.join(map(repr, paths))}."]
+    lines += notes.inventory(prediction) + notes.omissions(prediction, pool)
     lines += notes.premises(request, pool, set(given))
     if as_json or as_csv:
         say("\n".join(lines))
-        chosen = choose(prediction.rows, pool, prediction.skipped).row
+        chosen = choose(prediction.rows, pool).row
         _print_rows([row | {"recommended": row is chosen} for row in prediction.rows], as_json)
     else:
-        report.show(prediction.rows, lines, pool, compression is None, prediction.skipped, baseline)
+        report.show(prediction.rows, lines, pool, compression is None, baseline)
+
+
+@contextmanager
+def _errors_printable() -> Iterator[None]:
+    """The programs' messages name files, whose names could drive the terminal."""
+    try:
+        yield
+    except (UserError, CommandError) as error:
+        error.args = ("\n".join(map(printable, str(error).split("\n"))),)
+        raise
 
 
 def _found(host: Host, path: str) -> str:
+    """The path that `ls` would read, with no `..`, since after a symbolic link that would mislead."""
     path = host.absolute(path)
     if not host.exists(path):
         raise UserError(f"Cannot find {path!r}. Name a file or a folder that you can read.")
-    return path
+    above, parent, below = f"{path}/".rpartition("/../")
+    if not parent:
+        return path
+    folder = host.sh('cd -P "$1" && pwd -P', above + parent).stdout.removesuffix("\n")
+    return str(PurePosixPath(folder, below))
 
 
 def _print_rows(rows: list[Record], as_json: bool) -> None:

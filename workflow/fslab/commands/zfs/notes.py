@@ -14,7 +14,11 @@ LEFT_OUT = {
     "excluded": ("excluded", ""),
     "mounted": ("on other file systems", " Add --cross-mounts to count them."),
     "snapshots": ("in snapshots", ""),
-    "unreadable": ("that you cannot read", " Run as their owner to count them."),
+    "unreadable": (
+        "that you cannot read",
+        " To count them, run as their owner, and on a Mac with Full Disk Access.",
+    ),
+    "dataless": ("in the cloud", " Download them to count them."),
     "maildir": ("in a Maildir's tmp", ""),
 }
 
@@ -57,6 +61,11 @@ def inventory(prediction: Prediction) -> list[str]:
         lines.append(f"Also counted: {', '.join(also)}.")
     if archive["hole_bytes"]:
         lines.append(f"Holes, which were not read: {size(archive['hole_bytes'])}.")
+    if archive["holes_unsought"] and any(each["zero_bytes"] for each in prediction.passes):
+        lines.append(
+            "Any holes were read as zeros, which only `off` stores: on ZFS or a network share, "
+            "looking for them can stall a file's writers."
+        )
     if any(each["stride"] > 1 for each in prediction.passes):
         read = sum(each["read_bytes"] for each in prediction.passes)
         lines.append(f"Read a sample of {size(read)}; --exact or --read-limit reads more.")

@@ -1,11 +1,11 @@
 """Choosing one dataset from all that were predicted: its layout, its recordsize and its compression."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from fslab.commands.zfs.advice import TOLERANCE, Advice, lacks_default, recommend
+from fslab.commands.zfs.advice import TOLERANCE, Advice, recommend
 from fslab.hosts.base import Record
 from fslab.zfsmodel.pool import Pool
 
@@ -49,7 +49,7 @@ def _at_best_recordsize(rows: list[Record], usual: int) -> list[Record]:
     return matching(rows, recordsize=min(close, key=lambda size: (abs(math.log2(size / usual)), size)))
 
 
-def choose(rows: list[Record], pool: Pool, skipped: Collection[str] = ()) -> Plan:
+def choose(rows: list[Record], pool: Pool) -> Plan:
     """Space is never bought with redundancy: the layout is the smallest of those that survive the most."""
     ashift = max(distinct(rows, "ashift"), key=lambda each: (each == (pool.ashift or USUAL_ASHIFT), each))
     rows = matching(rows, ashift=ashift, special_small_blocks=rows[0]["special_small_blocks"])
@@ -58,7 +58,7 @@ def choose(rows: list[Record], pool: Pool, skipped: Collection[str] = ()) -> Pla
         for layout in distinct(rows, "layout")
     ]
     best = min(layouts, key=lambda each: (-each[0]["redundancy"], _least(each)))
-    advice, offered = recommend(best, skipped), matching(best, in_zfs=True)
+    advice, offered = recommend(best), matching(best, in_zfs=True)
     if advice:
         return Plan(best, matching(best, compression=advice.compression)[0], advice)
-    return Plan(best, offered[0] if offered and not lacks_default(best, skipped) else None, None)
+    return Plan(best, offered[0] if offered else None, None)

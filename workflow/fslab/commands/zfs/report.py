@@ -2,14 +2,14 @@
 
 import shlex
 import textwrap
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from rich.console import Console
 from rich.filesize import decimal
 from rich.table import Table
 
 from fslab.commands.zfs import tables
-from fslab.commands.zfs.advice import TOLERANCE, lacks_default
+from fslab.commands.zfs.advice import TOLERANCE
 from fslab.commands.zfs.notes import omissions, premises
 from fslab.commands.zfs.plan import USUAL_RECORDSIZE, Plan, choose, distinct, matching
 from fslab.commands.zfs.tables import block_size, size
@@ -132,14 +132,13 @@ def show(
     notes: list[str],
     pool: Pool,
     short: bool,
-    skipped: Collection[str] = (),
     baseline: Sequence[Record] = (),
 ) -> None:
     """Print the tables and the advice. A `short` table has the well-known settings and those advised on.
 
     `baseline` holds lz4's rows if `rows` does not. They are compared with, but neither shown nor advised.
     """
-    plan = choose(rows, pool, skipped)
+    plan = choose(rows, pool)
     advised = {plan.advice.compression, plan.advice.smallest} if plan.advice else set()
     notable = LANDMARKS | advised | {pool.compression, "lzma-6"}
     names = [row["compression"] for row in plan.rows if not short or row["compression"] in notable]
@@ -150,8 +149,6 @@ def show(
     _print_table(title * several, tables.of_settings(rows, plan, names))
     shown = [row for row in rows if row["compression"] in names]
     print("", *_legend(shown, len(plan.rows) - len(names)), sep="\n")
-    if lacks_default(plan.rows, skipped):
-        print("\nNo setting is advised, since lz4, OpenZFS's default, could not be tried. Install liblz4.")
     if plan.row:
         _print_advice(
             rows, plan, plan.row, pool, matching([*rows, *baseline], compression="lz4", **plan.shape)
