@@ -53,9 +53,33 @@ def test_a_volume_that_fails_to_cool_is_caught(btrfs, monkeypatch):
     control = btrfs[1]
     monkeypatch.setattr(control.volume, "make_cold", lambda: None)
     reads, copies = measure(control, bystanders=0)
-    assert len(reads) == 2 * len(copies) == 12
+    assert (len(copies), len(reads)) == (6, 13)  # One read is taken again, in vain, and no other.
     assert not reads.cold.any()
     assert set(copies.regime["tiny"]) == {"plain"}
+
+
+@pytest.mark.root
+def test_a_read_that_was_not_cold_is_kept_and_taken_again(btrfs, monkeypatch, capsys):
+    volume = btrfs[1].volume
+    make_cold = volume.make_cold
+    monkeypatch.setattr(volume, "make_cold", lambda: setattr(volume, "make_cold", make_cold))  # Fails once.
+    reads, copies = measure(btrfs[1], bystanders=0)
+    cold = reads[reads.cache == "cold"]
+    assert (~cold.cold).sum() == len(FILES)
+    for rows in (cold[cold.cold], reads[reads.cache == "warm"]):
+        assert sorted(zip(rows.file, rows.method, strict=True)) == sorted(copies.index)
+    assert "cold" not in capsys.readouterr().err
+
+
+def test_a_macs_image_file_is_evicted_before_each_cold_read(mac, open_site, monkeypatch):
+    site = open_site(*compression.PROGRAMS)
+    condition = conditions.timed(site, site.scratch, 64 << 20)[1]
+    steps, run = [], condition.volume.run
+    monkeypatch.setattr(condition.volume, "run", lambda *w, **o: steps.append(w) or run(*w, **o))
+    monkeypatch.setattr(timed, "timed_read", lambda *_: steps.append("read") or {"cold": True})
+    list(timed.measure_volume(condition, FILES[:1], 0, repetition=0))
+    before = [steps[place - 1] for place, step in enumerate(steps) if step == "read"]
+    assert before == [("fs-sys", "evict", condition.volume.image), "read"] * 3
 
 
 @pytest.mark.root

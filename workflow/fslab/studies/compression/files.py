@@ -65,6 +65,7 @@ def own(host: Host, settings: Mapping[str, Any], seed: int) -> list[File]:
         raise UserError(
             f"Cannot take files from {folder}. {cause}.\n"
             "Set study.compression.own_folder to a folder on the target that you can read."
+            + (" On a Mac, give your terminal Full Disk Access." if "not permitted" in cause else "")
         )
     paths = shuffled(paths, seed)[: settings["own_files"]]
     sizes = host.sh('for file; do wc -c <"$file" || exit; done', *paths).stdout.split()

@@ -1,6 +1,6 @@
 """Time writing, reading and changing each form of each file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from fslab.errors import FslabError, Unavailable
@@ -11,6 +11,8 @@ from fslab.studies.compression import conditions, costs
 from fslab.studies.compression.conditions import Condition
 from fslab.studies.compression.files import File, chosen, names, own_identity, sources
 from fslab.studies.compression.layout import PRIMER, PROGRAMS, Copy, fill, volume_bytes
+from fslab.studies.compression.methods.base import Stored
+from fslab.volumes.apple import AppleImage
 from fslab.volumes.base import Volume
 from fslab.volumes.software import tool_checksums
 
@@ -85,6 +87,42 @@ def _rounds(copies: Sequence[Copy], seed: Sequence[object]) -> list[list[Copy]]:
     return [shuffled(hand, number, *seed) for number, hand in enumerate(zip(*forms.values(), strict=True))]
 
 
+def _reads(
+    condition: Condition, rounds: list[list[Copy]], primers: Sequence[Copy], stored: Mapping[Copy, Stored]
+) -> Iterator[tuple[Copy, str, Record]]:
+    """Read each copy cold and then warm. A read that does not prove cold is yielded too, and taken again."""
+    volume = condition.volume
+
+    def start_cold() -> None:
+        volume.make_cold()
+        for primer in primers:
+            volume.run("fs-read", f"{volume.path}/{primer.name}")
+
+    def read_cold(copy: Copy) -> Record:
+        if isinstance(volume, AppleImage):  # The host may have read ahead in the image's file.
+            volume.run("fs-sys", "evict", volume.image)
+        return timed_read(condition, copy, stored[copy].stored_bytes)
+
+    repeating_helps = True
+    for hand in rounds:
+        start_cold()
+        failed = []
+        for copy in hand:
+            spent = read_cold(copy)
+            yield copy, "cold", spent
+            yield copy, "warm", timed_read(condition, copy, stored[copy].stored_bytes)
+            # A file of a few blocks may be inline, and is then cached with its neighbours' metadata.
+            if not spent["cold"] and stored[copy].regime != "inline":
+                failed.append(copy)
+        while failed and repeating_helps:
+            start_cold()
+            copy = failed.pop()
+            spent = read_cold(copy)
+            yield copy, "cold", spent
+            if not (repeating_helps := spent["cold"]):
+                warn_not_cold(volume, condition.cure)
+
+
 def _change(volume: Volume, copy: Copy) -> Record:
     path = f"{volume.path}/{copy.name}"
     copy.method.select(volume)
@@ -115,17 +153,8 @@ def measure_volume(
         copies = [copy for copy in written if copy not in primers]
         stored = {copy: copy.method.examine(volume, f"{volume.path}/{copy.name}") for copy in copies}
 
-        for hand in _rounds(copies, seed):
-            volume.make_cold()
-            for primer in primers:
-                volume.run("fs-read", f"{volume.path}/{primer.name}")
-            for copy in hand:
-                for cache in ("cold", "warm"):
-                    spent = timed_read(condition, copy, stored[copy].stored_bytes)
-                    # A file of a few blocks may be inline, and is then cached with its neighbours' metadata.
-                    if cache == "cold" and not spent["cold"] and stored[copy].regime != "inline":
-                        warn_not_cold(volume, condition.cure)
-                    yield Row("reads", condition.evidence, common | copy.columns() | {"cache": cache} | spent)
+        for copy, cache, spent in _reads(condition, _rounds(copies, seed), primers, stored):
+            yield Row("reads", condition.evidence, common | copy.columns() | {"cache": cache} | spent)
 
         volume.make_cold()
         for copy in shuffled(copies, "changes", *seed):
