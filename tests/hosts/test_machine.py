@@ -49,7 +49,7 @@ def test_describes_a_mac(mac, scratch_parent):
         "load": 1.52,
     }
 
-    mac.pitfalls = dict.fromkeys(["battery", "throttled", "missing_keys", "chatter"], True)
+    mac.pitfalls = dict.fromkeys(["battery", "throttled", "missing_keys"], True)
     assert machine.conditions(LocalHost()).items() >= {"power": "battery", "throttled": True}.items()
     assert machine.storage(LocalHost(), str(scratch_parent))["disk_medium"] is None
 

@@ -126,7 +126,7 @@ def mac_lab(tmp_path_factory):
         (lab.folder / "real").mkdir()
         site = stack.enter_context(Site(config.load({"scratch": [str(lab.folder / "real")]})))
         lab.give_layouts(stack.enter_context(closing(Layout(stack.enter_context(site.open())))))
-        lab.system.pitfalls = {"reordered": True, "chatter": True, "busy_create": 2, "busy_detach": 3}
+        lab.system.pitfalls = {"busy_create": 2, "busy_detach": 3}
         lab.run("measure")
         yield lab
 

@@ -7,10 +7,12 @@ import hashlib
 import itertools
 import os
 import plistlib
+import random
 import re
 import unicodedata
 import uuid
 from pathlib import Path
+from urllib.parse import quote
 
 from standins import store
 from standins.call import Failure, Misuse, number, parse
@@ -29,13 +31,14 @@ MIB = 1 << 20
 
 
 def emit(call, value):
-    noise = "Checksumming whole disk…\n" if call.pitfall("chatter") else ""
-    call.output += noise.encode() + plistlib.dumps(value) + noise.encode()
+    """A property list may have other text around it."""
+    noise = "Checksumming whole disk…\n".encode()
+    call.output += noise + plistlib.dumps(value) + noise
 
 
 def busy(call, what, status):
-    cause = "Die Ressource ist belegt" if call.pitfall("translated") else "Resource busy"
-    return Failure(f"{what} - {cause}", status)
+    """Errors come in the user's language, whatever the locale."""
+    return Failure(f"{what} - Die Ressource ist belegt", status)
 
 
 def free_number(call):
@@ -63,7 +66,8 @@ def entities(call, disk, style):
         found.append({"dev-entry": entry, "content-hint": GUIDS.get(hint, hint) if raw else hint})
     if disk["mount"]:
         found[-1] |= {"mount-point": disk["mount"], "volume-kind": disk["filesystem"]}
-    return found[::-1] if call.pitfall("reordered") else found
+    random.Random(len(call.system.calls)).shuffle(found)
+    return found
 
 
 def volume_uuid(disk):
@@ -213,18 +217,42 @@ def detach(call, args):
     call.print(f'"disk{disk["number"]}" ejected.')
 
 
+def listed(call):
+    """The attached images, each with its path as macOS spells it."""
+    disks = [] if call.pitfall("unlisted") else call.system.attached
+    return [(unicodedata.normalize("NFD", disk["image"]), disk) for disk in disks]
+
+
 def info(call, args):
+    """While other images come and go, it omits some. Here, of three answers, one is whole."""
     if args != ["-plist"]:
         raise Misuse("only the output of -plist is stable")
-    images = []
-    for disk in call.system.attached:
-        if not (disk["format"] == "ASIF" and call.pitfall("asif_unlisted")):
-            path = (
-                unicodedata.normalize("NFD", disk["image"]) if call.pitfall("decomposed") else disk["image"]
-            )
-            image = {"image-path": path, "diskimages2": disk.get("diskimages2", False)}
-            images.append(image | {"system-entities": entities(call, disk, "info")})
+    turn = len(call.system.called("hdiutil", "info")) % 3
+    images = [
+        {"image-path": path, "diskimages2": disk.get("diskimages2", False)}
+        | {"system-entities": entities(call, disk, "info") if turn == 0 else [{"content-hint": "EFI"}]}
+        for path, disk in listed(call)
+        if turn != 1
+    ]
     emit(call, {"framework": "671", "vendor": "Apple"} | ({"images": images} if images else {}))
+
+
+def below(names):
+    """Registry entries, each the only child of the one before."""
+    return [{"BSD Name": names[0], "IORegistryEntryChildren": below(names[1:])}] if names else []
+
+
+def registry(call, name):
+    """The I/O Registry's entries for one driver's images."""
+    found = []
+    for path, disk in listed(call):
+        children = [{"IOObjectClass": "UserClient"}, {"IORegistryEntryChildren": below([*dict(nodes(disk))])}]
+        if disk.get("diskimages2", False) != (name == "AppleDiskImageDevice"):
+            continue
+        url = f"file://{quote(path)}" + "/" * (disk["format"] == "SPARSEBUNDLE")
+        source = {"DiskImageURL": url} if disk.get("diskimages2") else {"image-path": os.fsencode(path)}
+        found.append(source | {"IORegistryEntryChildren": children})
+    return found
 
 
 def compact(call, args):
@@ -234,7 +262,7 @@ def compact(call, args):
         raise Misuse("compact takes only sparse images and sparse bundles")
     if any(disk["image"] == os.path.realpath(image) for disk in call.system.attached):
         raise Misuse("compact of an attached image")
-    if call.pitfall("battery") and "-batteryallowed" not in options:
+    if "-batteryallowed" not in options:
         raise Failure("compact failed - Function not implemented")
     call.print("Reclaimed 0 bytes out of 0 bytes possible.")
 
@@ -272,7 +300,7 @@ def diskutil_image(call, args):
         if ("--noMount" in options) == ("--mountPoint" in options):
             raise Misuse("give either --noMount or --mountPoint, or the volume lands in /Volumes")
         facts = unlock(image, passphrase(call, "--stdinpassphrase" in options, b"\n"))
-        if facts["format"] == "SPARSE" and call.pitfall("finder_refuses_udsp"):
+        if facts["format"] == "SPARSE" or call.pitfall("diskutil_refuses"):
             raise Failure("Error: The format is not supported")
         if call.pitfall("busy_attach"):
             raise busy(call, "attach failed", 1)

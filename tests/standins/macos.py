@@ -155,21 +155,18 @@ def ditto(call):
 
 
 def ioreg(call):
-    options, _ = parse(call.args, ["-a", "-l", "-r"], {"-c": ["IOBlockStorageDriver"]}, operands=0)
+    classes = ["IOBlockStorageDriver", "AppleDiskImageDevice", "IOHDIXHDDrive"]
+    options, _ = parse(call.args, ["-a", "-l", "-r"], {"-c": classes}, operands=0)
     if len(options) < 4:
-        raise Misuse("the drivers' statistics and their disks need -a, -l, -r and -c")
+        raise Misuse("the drivers' properties and their disks need -a, -l, -r and -c")
+    if options["-c"] != "IOBlockStorageDriver":
+        if found := images.registry(call, options["-c"]):  # With no match it prints nothing.
+            images.emit(call, found)
+        return
     drivers = [["disk0", "disk0s2", "disk3", "disk3s5"]]
     drivers += [[name for name, _ in images.nodes(disk)] for disk in call.system.attached]
-    found = []
-    for names in drivers:
-        below = []
-        for name in reversed(names):
-            below = [{"BSD Name": name, "IORegistryEntryChildren": below}]
-        statistics = (
-            {} if call.pitfall("missing_keys") else {"Statistics": {"Bytes (Read)": store.bytes_read()}}
-        )
-        found.append({"IOObjectClass": "IOBlockStorageDriver", "IORegistryEntryChildren": below} | statistics)
-    images.emit(call, found)
+    statistics = {} if call.pitfall("missing_keys") else {"Statistics": {"Bytes (Read)": store.bytes_read()}}
+    images.emit(call, [{"IORegistryEntryChildren": images.below(names)} | statistics for names in drivers])
 
 
 def mounts(system):

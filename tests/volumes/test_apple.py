@@ -11,7 +11,7 @@ from fslab.errors import CommandError, FslabError, Unavailable
 from fslab.runs.drivers import FINDER_DRIVER, OLD_DRIVER
 from fslab.studies.compression.methods.decmpfs import Ditto
 from fslab.volumes.apple import AppleImage
-from fslab.volumes.apple_devices import Devices, detach
+from fslab.volumes.apple_devices import Devices, attached, detach
 
 MIB = 1 << 20
 SIZE = 64 * MIB
@@ -45,7 +45,7 @@ def test_each_kind_keeps_its_data_and_leaves_nothing(mac, open_site, format, fil
         assert image.backing_bytes_read() > 0
     assert image.describe()["spotlight"] == "off"
     assert len(mac.called("fsck_apfs" if filesystem == "apfs" else "fsck_hfs")) == 1
-    assert mac.called("sleep") == [["sleep", "10"]]
+    assert mac.called("sleep") == [["sleep", "7"], ["sleep", "3"]]
     assert not mac.called("purge")
     assert os.listdir(site.scratch.work) == []
     (creation,) = mac.called("hdiutil", "create") + mac.called("diskutil", "image", "create")
@@ -55,8 +55,7 @@ def test_each_kind_keeps_its_data_and_leaves_nothing(mac, open_site, format, fil
 @pytest.mark.parametrize("format", ["UDSB", "ASIF"])
 def test_works_on_a_mac_that_does_everything_awkwardly(pretend, open_site, format):
     mac = pretend("darwin", "27.0")
-    mac.pitfalls = dict.fromkeys(["reordered", "chatter", "translated", "decomposed", "battery"], True)
-    mac.pitfalls |= {"busy_create": 2, "busy_detach": 3, "unmountable": 1, "missing_keys": True}
+    mac.pitfalls = {"busy_create": 2, "busy_detach": 3, "unmountable": 1, "missing_keys": True}
     # An image this large has an EFI partition first.
     with AppleImage(open_site(), "v", 100 << 30, format=format, encrypted=True) as image:
         exercise(image)
@@ -70,7 +69,7 @@ def test_works_on_a_mac_that_does_everything_awkwardly(pretend, open_site, forma
         ("26.0", None, FINDER_DRIVER),
         ("13.0", None, FINDER_DRIVER),
         ("13.0", "few_flags", OLD_DRIVER),
-        ("26.0", "finder_refuses_udsp", OLD_DRIVER),
+        ("26.0", "diskutil_refuses", OLD_DRIVER),
         ("12.7", None, OLD_DRIVER),
     ],
 )
@@ -79,11 +78,36 @@ def test_attaches_as_the_finder_does_where_it_can_and_keeps_to_one_driver(
 ):
     mac = pretend("darwin", version)
     mac.pitfalls = {pitfall: True} if pitfall else {}
-    with AppleImage(open_site(), "v", SIZE, format="UDSP") as image:
+    with AppleImage(open_site(), "v", SIZE) as image:
         mac.pitfalls.clear()
         exercise(image)
         assert mac.attached[0].get("diskimages2", False) == (driver == FINDER_DRIVER)
     assert image.describe()["driver"] == driver
+
+
+def test_udsp_goes_straight_to_the_driver_that_opens_it(mac, open_site):
+    with AppleImage(open_site(), "v", SIZE, format="UDSP") as image:
+        assert image.describe()["driver"] == OLD_DRIVER
+    assert not mac.called("diskutil", "image") and not mac.called("sleep")
+
+
+@pytest.mark.parametrize(("format", "driver"), [("UDSP", OLD_DRIVER), ("UDSB", FINDER_DRIVER)])
+def test_an_image_that_hdiutil_info_omits_is_found_and_detached(mac, open_site, format, driver):
+    site = open_site()
+    with AppleImage(site, "v", SIZE, format=format) as image:
+        assert [attached(site.host, image.image)[1:] for _ in range(3)] == [("disk4", driver)] * 3
+        for _ in range(3):
+            with image.detached():
+                assert mac.attached == os.listdir(site.scratch.journal.folder) == []
+
+
+def test_a_trim_lasts_until_the_image_stops_shrinking(mac, open_site, monkeypatch):
+    with AppleImage(open_site(), "v", SIZE) as image:
+        sizes = iter([900, 800, 500, 100, 110])
+        monkeypatch.setattr(image, "footprint", lambda: {"allocated_bytes": next(sizes)})
+        image.trim()
+    assert [call[1] for call in mac.called("sleep")] == ["7", "3", "3", "3"]
+    assert image.describe()["last_trim_freed_bytes"] == 790
 
 
 def test_an_image_that_is_still_attaching_has_no_devices():
@@ -111,7 +135,7 @@ def test_an_image_that_force_cannot_detach_stays_in_the_journal(mac, open_site):
     site = open_site()
     with AppleImage(site, "v", SIZE) as image:
         mac.pitfalls["stuck"] = True
-        with pytest.raises(CommandError, match="Resource busy"):
+        with pytest.raises(CommandError, match="ist belegt"):
             image.detach()
         mac.pitfalls.clear()
         assert site.scratch.journal.recover() == ["apple-image"]
@@ -168,9 +192,9 @@ def test_a_lasting_failure_is_reported_and_leaves_nothing(mac, open_site, pitfal
 
 
 def test_an_image_that_could_not_be_found_again_is_not_used(mac, open_site):
-    mac.pitfalls["asif_unlisted"] = True
+    mac.pitfalls["unlisted"] = True
     with (
-        pytest.raises(Unavailable, match="does not list ASIF"),
+        pytest.raises(Unavailable, match="nor `ioreg` lists ASIF"),
         AppleImage(open_site(), "v", SIZE, format="ASIF"),
     ):
         pass

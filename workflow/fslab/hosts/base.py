@@ -89,13 +89,13 @@ class Host(ABC):
             result = process.wait(timeout)
         return checked(process.name, result) if check else result
 
-    def run_with_retry(self, argv: Sequence[Argument], *, root: bool, timeout: float) -> None:
+    def run_with_retry(self, argv: Sequence[Argument], *, root: bool, timeout: float) -> Result:
         """Run a command that may find a volume busy for a moment, until it succeeds."""
         for pause in BUSY_PAUSES:
-            if self.run(argv, root=root, timeout=timeout, check=False).ok:
-                return
+            if (result := self.run(argv, root=root, timeout=timeout, check=False)).ok:
+                return result
             time.sleep(pause)
-        self.run(argv, root=root, timeout=timeout)
+        return self.run(argv, root=root, timeout=timeout)
 
     def put(self, source: Path, path: str) -> None:
         """Copy a file of this machine to the host."""

@@ -17,6 +17,8 @@ from fslab.volumes.counters import darwin_bytes_read
 SECTOR = 512
 BAND_LIMITS = (1 << 20, 8 << 30)
 FIRST_WITH_ASIF = 26
+# The post waited 10 s for a mount to trim. The last 3 show whether the image is still shrinking.
+TRIM_SECONDS, TRIM_LOOK_SECONDS = 10, 3
 DISKUTIL_FLAGS = ("--plist", "--nobrowse", "--mountPoint", "--noMount", "--stdinpassphrase")
 
 SUFFIXES = {"UDRW": ".dmg", "UDSP": ".sparseimage", "UDSB": ".sparsebundle", "ASIF": ".asif"}
@@ -59,7 +61,6 @@ class AppleImage(Image):
         band_size: int | None = None,
         defragment: bool | None = None,
         snapshot_command: Sequence[str] | None = None,
-        settle_seconds: float = 10,
     ) -> None:
         super().__init__(site, name, size, scratch)
         self.format = format
@@ -69,11 +70,11 @@ class AppleImage(Image):
         self.band_size = band_size
         self.defragment = defragment
         self.snapshot_command = snapshot_command
-        self.settle_seconds = settle_seconds
         self.device = ""  # while mounted: the volume, such as disk5s1
         self._passphrase = secrets.token_hex(24).encode()
         self._observed: Record = {}
-        self._tool = "diskutil" if format == "ASIF" else ""  # what attaches it, once that is known
+        # What attaches it, once that is known. diskutil cannot open UDSP, nor hdiutil ASIF.
+        self._tool = {"ASIF": "diskutil", "UDSP": "hdiutil"}.get(format, "")
 
     def obstacle(self) -> str | None:
         if self.host.facts.os != "darwin":
@@ -170,13 +171,13 @@ class AppleImage(Image):
 
     def open(self, stack: ExitStack) -> None:
         super().open(stack)
-        if not (devices := attached(self.host, self.image)):
+        if not (attachment := attached(self.host, self.image)):
             self.host.run(["hdiutil", "detach", self.path, "-force"], timeout=TOOL_TIMEOUT)
             raise Unavailable(
-                f"`hdiutil info` does not list {self.format} images on this Mac, so one could not be found "
-                "again after an interruption. Choose another format."
+                f"Neither `hdiutil info` nor `ioreg` lists {self.format} images on this Mac, so one could "
+                "not be found again after an interruption. Choose another format."
             )
-        self._observed["driver"] = devices.driver
+        self._observed["driver"] = attachment.driver
         self.host.run(["touch", f"{self.path}/.metadata_never_index"])
         self.host.run(["mdutil", "-i", "off", self.path], root=self.host.privileged, check=False)
         self._observed["spotlight"] = spotlight_state(self.host, self.path)
@@ -218,11 +219,22 @@ class AppleImage(Image):
         return darwin_bytes_read(self.host, self.device)
 
     def trim(self) -> bool:
-        """Mount again and wait: macOS trims a volume as it mounts it."""
+        """Mount again, which is when macOS trims a volume, and wait until the image has stopped shrinking."""
         self.detach()
+        first = self.footprint()["allocated_bytes"]
         self.attach()
-        self.host.run(["sleep", self.settle_seconds], timeout=TOOL_TIMEOUT)
+        sizes = [
+            self._allocated_after(TRIM_SECONDS - TRIM_LOOK_SECONDS),
+            self._allocated_after(TRIM_LOOK_SECONDS),
+        ]
+        while sizes[-1] < sizes[-2]:
+            sizes.append(self._allocated_after(TRIM_LOOK_SECONDS))
+        self._observed["last_trim_freed_bytes"] = first - sizes[-1]
         return True
+
+    def _allocated_after(self, seconds: int) -> int:
+        self.host.run(["sleep", seconds])
+        return int(self.footprint()["allocated_bytes"])
 
     def compact(self) -> bool:
         if self.format not in ("UDSP", "UDSB"):

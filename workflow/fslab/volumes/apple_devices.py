@@ -1,9 +1,13 @@
 """The devices that macOS makes for an attached image: finding them, and getting rid of them safely."""
 
+import os
 import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 from unicodedata import normalize
+from urllib.parse import unquote
 
 from fslab.errors import FslabError
 from fslab.hosts import plists
@@ -23,6 +27,9 @@ BUSY_PAUSES = (1, 2, 3, 5, 8)
 CONTAINER = ("Apple_APFS_Container", "EF57347C")
 PARTITION = {"apfs": ("Apple_APFS", "7C3457EF"), "hfsplus": ("Apple_HFS", "48465300")}
 
+# Each driver's class in the I/O Registry.
+CLASSES = {FINDER_DRIVER: "AppleDiskImageDevice", OLD_DRIVER: "IOHDIXHDDrive"}
+
 
 @dataclass(frozen=True)
 class Devices:
@@ -30,7 +37,6 @@ class Devices:
 
     hints: dict[str, str]  # from a name such as disk4s1 to its content hint
     mounted: str | None  # the name of the mounted volume
-    driver: str = OLD_DRIVER  # only `hdiutil info` tells
 
     @classmethod
     def parse(cls, attachment: Record) -> "Devices":
@@ -39,7 +45,7 @@ class Devices:
         named = {entity["dev-entry"].removeprefix("/dev/"): entity for entity in entities}
         hints = {name: entity.get("content-hint", "").partition("-")[0] for name, entity in named.items()}
         mounted = next((name for name, entity in named.items() if entity.get("mount-point")), None)
-        return cls(hints, mounted, FINDER_DRIVER if attachment.get("diskimages2") else OLD_DRIVER)
+        return cls(hints, mounted)
 
     @property
     def whole(self) -> str | None:
@@ -54,16 +60,45 @@ class Devices:
         raise FslabError(f"The image has no {filesystem} partition, only {sorted(self.hints.values())}.")
 
 
-def attached(host: Host, image: str) -> Devices | None:
-    """The devices that serve this image now. Disk numbers are reused, so never remember the answer."""
+class Attachment(NamedTuple):
+    image: str
+    disk: str | None  # such as disk4, or None while the image comes or goes
+    driver: str
+
+
+def listed_by_hdiutil(host: Host) -> Iterator[Attachment]:
+    """It leaves attached images out at random while any other image attaches or detaches."""
     listing = plists.parse(host.run(["hdiutil", "info", "-plist"]).output, "hdiutil")
-    for attachment in listing.get("images", []):
-        path = attachment.get("image-path", "")
-        # macOS may spell the folders differently: through a link, or with its accents decomposed.
-        alike = posixpath.basename(path) == posixpath.basename(image)
-        equal = normalize("NFC", path) == normalize("NFC", image)
-        if equal or (alike and host.run(["test", path, "-ef", image], check=False).ok):
-            return Devices.parse(attachment)
+    for entry in listing.get("images", []):
+        driver = FINDER_DRIVER if entry.get("diskimages2") else OLD_DRIVER
+        yield Attachment(entry.get("image-path", ""), Devices.parse(entry).whole, driver)
+
+
+def _first_disk(entry: Record) -> str | None:
+    below = map(_first_disk, entry.get("IORegistryEntryChildren", []))
+    return entry.get("BSD Name") or next(filter(None, below), None)
+
+
+def listed_by_kernel(host: Host) -> Iterator[Attachment]:
+    """The I/O Registry leaves none out, but Apple does not document its keys."""
+    for driver, name in CLASSES.items():
+        # ioreg can fail if an entry goes while it reads.
+        listing = host.run_with_retry(["ioreg", "-a", "-l", "-r", "-c", name], root=False, timeout=60).output
+        for entry in plists.parse(listing, "ioreg") if listing.strip() else ():
+            url = unquote(entry.get("DiskImageURL", "")).removeprefix("file://")
+            path = url or os.fsdecode(entry.get("image-path", b"")).rstrip("\0")
+            yield Attachment(path.rstrip("/"), _first_disk(entry), driver)
+
+
+def attached(host: Host, image: str) -> Attachment | None:
+    """What serves this image now. Disk numbers are reused, so never remember the answer."""
+    for listed in (listed_by_hdiutil, listed_by_kernel):
+        for found in listed(host):
+            # macOS may spell the folders differently: through a link, or with its accents decomposed.
+            if found.disk and posixpath.basename(found.image) == posixpath.basename(image):
+                equal = normalize("NFC", found.image) == normalize("NFC", image)
+                if equal or host.run(["test", found.image, "-ef", image], check=False).ok:
+                    return found
     return None
 
 
@@ -77,10 +112,9 @@ def detach(scratch: Scratch, image: str) -> None:
     host = scratch.host
     scratch.require_inside(image)
     for pause in (*BUSY_PAUSES, None):
-        devices = attached(host, image)
-        if not (devices and devices.whole):
+        if not (attachment := attached(host, image)):
             return
-        argv = ["hdiutil", "detach", f"/dev/{devices.whole}", *([] if pause else ["-force"])]
+        argv = ["hdiutil", "detach", f"/dev/{attachment.disk}", *([] if pause else ["-force"])]
         result = host.run(argv, check=False, timeout=TOOL_TIMEOUT)
         if result.ok:
             return
