@@ -73,9 +73,16 @@ class Process:
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 - closed by stop()
         theirs, ours = os.pipe()
         self._lifeline = os.fdopen(ours, "wb", buffering=0)
-        # In a session of its own, Ctrl-C reaches only us, and we end things in order.
+        # Outside our process group Ctrl-C does not reach it, and we end things in order. Outside our session
+        # it cannot wait at the terminal either, but sudo knows a password only in the session that gave it.
+        sudo = "sudo" in launch
         self._child = subprocess.Popen(
-            launch, stdin=theirs, stdout=subprocess.PIPE, stderr=self._stderr, start_new_session=True
+            launch,
+            stdin=theirs,
+            stdout=subprocess.PIPE,
+            stderr=self._stderr,
+            start_new_session=not sudo,
+            process_group=0 if sudo else None,
         )
         self._lifeline.write(octal(stdin).encode() + b"\n")
         os.close(theirs)
