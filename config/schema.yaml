@@ -51,7 +51,7 @@ properties:
     pattern: '^[^-\s]\S*$'
     default: null
   sudo:
-    description: true lets fslab use sudo on the target, which must ask for no password; false does not.
+    description: true lets fslab use sudo, which may ask for a password here but not over ssh; false does not.
     type: boolean
     default: false
   remount:

@@ -35,7 +35,7 @@ def scan(
     keep: Annotated[str | None, _option("Keep the traces, with no names, in data/runs.", "NAME")] = None,
     volume: Annotated[int | None, _option("Only this volume, counted from 1.", "N", min=1, max=10**6)] = None,
     disk: Annotated[str, typer.Option(metavar="PROFILE", help="The modelled disk.")] = "desktop",
-    sudo: Annotated[bool, typer.Option("--sudo", help="Read IMAGE through `sudo -n`.")] = False,
+    sudo: Annotated[bool, typer.Option("--sudo", help="Read IMAGE through sudo.")] = False,
 ) -> None:
     """Say how aged each APFS or HFS+ volume of IMAGE is, and what would help. IMAGE is only read."""
     # These load pandas, which the other commands do without.
