@@ -1,5 +1,6 @@
 # Runs the smoke scale on real macOS and FreeBSD, and uploads each run. The machines are virtual and shared:
-# trust their sizes and block traces, and not their times.
+# trust their sizes and block traces, and not their times. Each job goes on after a failed step, and ends with
+# a summary page of the manual's unconfirmed assumptions. Each step has a time limit, so that the page comes.
 name: macOS and FreeBSD
 
 on:
@@ -15,6 +16,11 @@ concurrency:
   group: ${{ github.workflow }}-${{ github.ref }}
   cancel-in-progress: true
 
+# Naming the shell turns pipefail on.
+defaults:
+  run:
+    shell: bash
+
 jobs:
   macos:
     strategy:
@@ -22,27 +28,47 @@ jobs:
       matrix:
         runner: [macos-26, macos-15, macos-15-intel]
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 240
     steps:
       - uses: actions/checkout@v4
+      - run: mkdir checks
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
       - name: Set up
-        run: ./run exec fslab doctor scale=smoke
+        id: setup
+        timeout-minutes: 30
+        run: ./run exec fslab doctor scale=smoke 2>&1 | tee checks/setup.log
+      - name: Try the unconfirmed assumptions
+        id: assumptions
+        if: ${{ !cancelled() }}
+        timeout-minutes: 40
+        run: ./run test tests/platforms/test_macos.py --tb=line --junitxml=checks/junit.xml 2>&1 | tee checks/assumptions.log
       - name: Try each kind of volume
-        run: ./run exec fslab doctor --probe scale=smoke
+        id: probe
+        if: ${{ !cancelled() }}
+        timeout-minutes: 30
+        run: ./run exec fslab doctor --probe scale=smoke 2>&1 | tee checks/probe.log
       - name: Measure, and build the paper
+        id: measure
         if: ${{ !cancelled() }}
-        run: ./run --config scale=smoke
-      - name: Test, with Apple's own images
+        timeout-minutes: 120
+        run: ./run --config scale=smoke 2>&1 | tee checks/measure.log
+      - name: Test
+        id: test
         if: ${{ !cancelled() }}
-        run: ./run test
+        timeout-minutes: 120
+        run: ./run test 2>&1 | tee checks/test.log
+      - name: Summarize
+        if: ${{ !cancelled() }}
+        env:
+          STEPS: ${{ toJSON(steps) }}
+        run: python3 scripts/platform_summary.py docs/macos.md checks >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
           name: run-${{ matrix.runner }}
           path: |
+            checks
             results/run
             results/claims.csv
             results/paper.pdf
