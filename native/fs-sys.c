@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -21,8 +22,8 @@ static const char USAGE[] =
     "  usage   Add up the regular files at or under PATH.\n"
     "  flush   Write out the volume that holds PATH.\n"
     "  evict   Drop the regular files at or under PATH from the cache.\n"
-    "  lock    Lock the file or folder PATH, waiting if need be, and hold it until killed.\n"
-    "  share   The same, with a lock that other holders may share.\n"
+    "  lock    Lock one or more files or folders in order, waiting if need be, until killed.\n"
+    "  share   The same, with locks that other holders may share.\n"
     "  remove  Delete PATH and all under it. Follows no link, and stops at a mounted volume.";
 
 /* nftw() passes no context to its callback. */
@@ -101,16 +102,17 @@ static void evict(char **operands) {
     json_count("files", total.files);
 }
 
-static void hold(const char *path, int kind) {
-    int fd = io_open(path, O_RDONLY);
-    if (flock(fd, kind | LOCK_NB) != 0) {
-        if (errno != EWOULDBLOCK) {
-            fail_errno("lock", path);
-        }
-        json_flag("locked", false);
-        json_end();
-        if (flock(fd, kind) != 0) {
-            fail_errno("lock", path);
+static void hold(char **paths, int kind) {
+    bool waiting = false;
+    for (; *paths; paths++) {
+        int fd = io_open(*paths, O_RDONLY);
+        while (flock(fd, waiting ? kind : kind | LOCK_NB) != 0) {
+            if (errno != EWOULDBLOCK) {
+                fail_errno("lock", *paths);
+            }
+            json_flag("locked", false);
+            json_end();
+            waiting = true;
         }
     }
     json_flag("locked", true);
@@ -121,11 +123,11 @@ static void hold(const char *path, int kind) {
 }
 
 static void lock(char **operands) {
-    hold(operands[0], LOCK_EX);
+    hold(operands, LOCK_EX);
 }
 
 static void share(char **operands) {
-    hold(operands[0], LOCK_SH);
+    hold(operands, LOCK_SH);
 }
 
 static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *position) {
@@ -158,11 +160,11 @@ static void remove_tree(char **operands) {
 int main(int argc, char **argv) {
     static const struct cli_command commands[] = {
         {"volume", 1, 1, show_volume}, {"usage", 1, 1, show_usage}, {"flush", 1, 1, flush},
-        {"evict", 1, 1, evict},        {"lock", 1, 1, lock},        {"share", 1, 1, share},
+        {"evict", 1, 1, evict},        {"lock", 1, INT_MAX, lock},  {"share", 1, INT_MAX, share},
         {"remove", 1, 1, remove_tree}, {0},
     };
     const struct cli_option options[] = {{0}};
-    cli_dispatch(cli_parse(argc, argv, USAGE, options, 2, 2), commands);
+    cli_dispatch(cli_parse(argc, argv, USAGE, options, 2, argc), commands);
     json_end();
     return 0;
 }

@@ -84,8 +84,6 @@ def test_after_a_drop_between_commands_a_step_can_tidy_but_not_measure(sshd):
 def test_root_is_never_tried_without_permission(sshd):
     with connect("as-sh") as host, pytest.raises(Unavailable, match="sudo=true"):
         host.run(["id"], root=True)
-    with connect("as-sh", sudo=True) as host, pytest.raises(UserError, match="without a password"):
-        host.run(["id"], root=True)
 
 
 def test_an_unreachable_target_is_one_message(sshd):

@@ -1,4 +1,4 @@
-"""Every program compiles and links for macOS and FreeBSD, against their real headers."""
+"""Every program compiles and links for macOS, FreeBSD and an old Linux, against their real headers."""
 
 import struct
 import subprocess
@@ -7,12 +7,13 @@ import sys
 import pytest
 
 from fslab.diskmodel import mechanism
-from fslab.hosts import native
+from fslab.hosts import cross, native
 
 MACH_O = b"\xcf\xfa\xed\xfe"
 TARGETS = {
     "aarch64-macos": ("darwin", MACH_O + struct.pack("<I", 0x0100000C)),
     "x86_64-macos": ("darwin", MACH_O + struct.pack("<I", 0x01000007)),
+    f"x86_64-linux-gnu.{cross.GLIBC}": ("linux", b"\x7fELF\x02\x01\x01"),
     "x86_64-freebsd": ("freebsd", b"\x7fELF\x02\x01\x01"),
 }
 CASES = [(target, name) for target, (system, _) in TARGETS.items() for name in native.programs(system)]

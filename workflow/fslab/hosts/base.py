@@ -13,14 +13,13 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
 from fslab.errors import CommandError, Unavailable, UserError
-from fslab.hosts.process import LIFELINE, Process, Result
+from fslab.hosts.process import LIFELINE, Process, Result, require_connection
 
 Argument = str | int | float | os.PathLike[str]
 Record = dict[str, Any]
 
 DEFAULT_TIMEOUT = 300.0
 BUSY_PAUSES = (0.05, 0.2, 0.5, 2, 5)
-CONNECTION_LOST = "The connection to the target was lost. Run again to resume, or run `fslab clean`."
 
 # Tests put a command of this name on the PATH beside their stand-ins. Such a run can never be kept.
 STAND_IN_MARKER = "fslab-stand-in"
@@ -108,7 +107,8 @@ class Host(ABC):
                 timeout=DEFAULT_TIMEOUT + source.stat().st_size / 1e5,
                 check=False,
             )
-        checked(f"copying to {path}", Result(done.returncode, b"", done.stderr.decode(errors="replace")))
+        said = done.stderr.decode(errors="replace")
+        checked(f"copying to {path}", Result(require_connection(done.returncode, said), b"", said))
 
     def install(self, names: Iterable[str], folder: str) -> None:
         """Bring programs to an emulated host, which has no compiler. Others use `native.install`."""
@@ -156,11 +156,19 @@ class Host(ABC):
     def privileged(self) -> bool:
         """Whether `root=True` is possible: as root, or with `sudo: true` and no password to type."""
         if self.facts.uid != 0 and self.sudo and not self.run(["sudo", "-n", "true"], check=False).ok:
-            raise UserError(
-                "sudo is true, but `sudo -n true` fails on the target.\n"
-                "Allow this user sudo without a password, run as root, or set sudo=false."
-            )
+            raise UserError(self._sudo_problem())
         return self.facts.uid == 0 or self.sudo
+
+    def _sudo_problem(self) -> str:
+        user = self.run(["id", "-un"], check=False).stdout.strip() or "USER"
+        allow = f"add `{user} ALL=(root) NOPASSWD: ALL` with `visudo`"
+        if not self.has("sudo"):
+            install = "run `pkg install sudo`" if self.facts.os == "freebsd" else "install sudo"
+            return f"The target has no sudo.\nAs root there, {install} and {allow}. Or go without sudo."
+        return (
+            "sudo on the target wants a password, or does not allow this user.\n"
+            f"As root there, {allow}. Or go without sudo."
+        )
 
     def elevation(self, root: bool) -> list[str]:
         """What to put before a command to run it as root."""

@@ -1,4 +1,4 @@
-"""Building the C programs on a host, with `cc` alone.
+"""Building the C programs for a host: with its `cc` alone, or here with zig if it has none.
 
 A program's sources are found by following its `#include "dir/x.h"` lines. Each header brings in
 `dir/x.c` and `dir/x_OS.c` (or else `dir/x_other.c`), where those exist.
@@ -18,6 +18,7 @@ from functools import cache
 from pathlib import Path
 
 from fslab.errors import UserError
+from fslab.hosts import cross
 from fslab.hosts.base import Host
 from fslab.hosts.local import LocalHost
 from fslab.runtime import paths
@@ -114,6 +115,8 @@ def arguments(program: str, system: str, source: str = str(SOURCE)) -> list[str]
 
 def compiler_system(host: Host) -> str:
     """The system that the host's compiler builds for."""
+    if cross.target(host):
+        return host.facts.os
     result = host.run(["cc", "-dumpmachine"], check=False)
     if not result.ok:
         raise UserError(f"The target has no working C compiler (cc).\n{COMPILER_CURE}")
@@ -124,7 +127,9 @@ def compiler_system(host: Host) -> str:
 
 
 def compiler(host: Host) -> str:
-    """The name and version of the host's compiler."""
+    """The name and version of the compiler that builds the host's programs."""
+    if target := cross.target(host):
+        return cross.describe(target)
     return host.run(["cc", "--version"], check=False).stdout.partition("\n")[0]
 
 
@@ -179,13 +184,17 @@ def install(host: Host, names: Iterable[str], folder: str, flags: Sequence[str] 
     }
     built = host.sh(INTACT_STAMPS, folder).stdout.splitlines()
     stale = [name for name, stamp in stamps.items() if stamp not in built]
-    if stale and not host.local:
+    target = cross.target(host)
+    if stale and not host.local and not target:
         _upload(host, folder)
 
     def build(name: str) -> None:
         draft = f"{folder}/.{name}.{os.getpid()}"
-        source = str(SOURCE) if host.local else f"{folder}/src"
-        host.run(["cc", *arguments(name, system, source), *extra, "-o", draft])
+        if target:
+            cross.build(host, target, [*arguments(name, system), *extra], draft)
+        else:
+            source = str(SOURCE) if host.local else f"{folder}/src"
+            host.run(["cc", *arguments(name, system, source), *extra, "-o", draft])
         checksum = host.sh('cksum <"$1"', draft).stdout
         host.run(["mv", "-f", draft, f"{folder}/{name}"])
         host.write_text(f"{folder}/.{name}.stamp", f"{checksum}{stamps[name]}\n")

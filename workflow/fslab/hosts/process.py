@@ -9,10 +9,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from fslab.errors import CommandError
+from fslab.errors import CommandError, FslabError
 
-# Whatever a login script prints comes before this line, and is cut off.
+# Whatever a login script prints comes before this line, on both streams, and is cut off.
 MARK = "fslab-output-follows"
+
+# ssh's own failures end with this status. A command that does so is reported with the one below it.
+SSH_FAILED = 255
+CONNECTION_LOST = (
+    "The connection to the target was lost.\nRun the command again. A run resumes where it stopped."
+)
+TOO_FEW_SESSIONS = (
+    "The target's sshd allows too few sessions on one connection.\n"
+    "Set MaxSessions to its default of 10 there, or log in with a key."
+)
 
 # The first line of input is the command's own input, as a printf format, so that no secret is ever an
 # argument. The next read returns only when the line closes. `-$$` names a process group only if this
@@ -22,6 +32,7 @@ PATH=$PATH:/sbin:/usr/sbin:/usr/local/sbin:/usr/local/bin:/usr/local/zfs/bin LC_
 export PATH LC_ALL
 IFS= read -r input || exit 1
 echo {MARK}
+echo {MARK} >&2
 exec 3<&0
 trap 'ending=1' TERM
 printf "$input" | exec "$@" 3<&- &
@@ -35,7 +46,7 @@ status=$?
 exec 2>/dev/null
 kill -s KILL "$watch"
 wait "$watch"
-exit "$status"
+exit "$((status == {SSH_FAILED} ? status - 1 : status))"
 """
 
 GRACE_SECONDS = 60
@@ -44,6 +55,13 @@ GRACE_SECONDS = 60
 def octal(data: bytes) -> str:
     """A printf format that prints `data`, made of letters, digits and backslashes alone."""
     return "".join(chr(byte) if bytes([byte]).isalnum() else f"\\{byte:03o}" for byte in data)
+
+
+def require_connection(status: int, stderr: str) -> int:
+    """Pass a command's status on, unless it is ssh's own: then nothing is known about the command."""
+    if status == SSH_FAILED:
+        raise FslabError(TOO_FEW_SESSIONS if "Session open refused" in stderr else CONNECTION_LOST)
+    return status
 
 
 @dataclass(frozen=True)
@@ -101,7 +119,11 @@ class Process:
     def stderr(self) -> str:
         """What the command has written to stderr so far."""
         size = os.fstat(self._stderr.fileno()).st_size
-        return os.pread(self._stderr.fileno(), size, 0).decode(errors="replace")
+        text = os.pread(self._stderr.fileno(), size, 0).decode(errors="replace")
+        return text.split(f"{MARK}\n", 1)[-1]
+
+    def _status(self) -> int:
+        return require_connection(self._child.wait(), self.stderr)
 
     def _receive(self, deadline: float) -> bool:
         """Wait for more output, and say whether any came before its end."""
@@ -121,7 +143,8 @@ class Process:
         try:
             while not (self._started and b"\n" in self._pending):
                 if not self._receive(deadline):
-                    raise CommandError(f"{self.name} ended early: {self.stderr.strip()}", self._child.wait())
+                    status = self._status()
+                    raise CommandError(f"{self.name} ended early: {self.stderr.strip()}", status)
         except TimeoutError:
             raise CommandError(f"{self.name} did not answer within {timeout:.0f} s") from None
         line, _, self._pending = self._pending.partition(b"\n")
@@ -136,7 +159,7 @@ class Process:
         except TimeoutError:
             raise CommandError(f"{self.name} did not finish within {timeout:.0f} s") from None
         # The shell holds the output open until it exits, so this does not block.
-        status = self._child.wait()
+        status = self._status()
         if not self._started:
             raise CommandError(f"cannot start {self.name} on the target: {self.stderr.strip()}", status)
         return Result(status, self._pending, self.stderr)

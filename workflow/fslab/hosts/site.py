@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
@@ -11,10 +11,10 @@ from typing import Any, Self, TypeVar, cast
 from fslab.config import Config
 from fslab.errors import FslabError, UserError
 from fslab.hosts import native
-from fslab.hosts.base import CONNECTION_LOST, Host
+from fslab.hosts.base import Host
 from fslab.hosts.connect import connect
 from fslab.hosts.journal import Journal
-from fslab.hosts.process import Process
+from fslab.hosts.process import CONNECTION_LOST, Process
 from fslab.hosts.scratch import Scratch
 from fslab.runtime.console import say
 from fslab.runtime.files import locked
@@ -99,14 +99,15 @@ class Site:
         self._install(["fs-sys"], local_bin)
         with ExitStack() as stack:
             # Locking /tmp itself writes nothing, and excludes the runs of other users as well.
-            for path in (os.environ.get("FSLAB_LOCK", "/tmp"), *sorted(s.root for s in self.scratches)):
-                self._hold(stack, path, shared=not alone)
+            roots = sorted(scratch.root for scratch in self.scratches)
+            self._hold(stack, [os.environ.get("FSLAB_LOCK", "/tmp"), *roots], shared=not alone)
             with self._turn():
                 self.undone = self._tidy(self._abandoned())
-                for scratch in () if alone else self.scratches:
-                    scratch.move_to(scratch.new_job_area())
-                    stack.callback(scratch.move_to, scratch.root)
-                    self._hold(stack, scratch.area, shared=False)
+                if not alone:
+                    for scratch in self.scratches:
+                        scratch.move_to(scratch.new_job_area())
+                        stack.callback(scratch.move_to, scratch.root)
+                    self._hold(stack, [scratch.area for scratch in self.scratches], shared=False)
             stack.callback(self._leave)
             stack.callback(self.release_shared)
             self._install(programs, local_bin)
@@ -117,33 +118,37 @@ class Site:
         with locked(local_bin):
             native.install(self.host, programs, self.host.bin)
 
-    def _request_lock(self, stack: ExitStack, path: str, *, shared: bool = False) -> tuple[Process, bool]:
-        """The process that holds a lock or waits for it, until `stack` closes, and whether it has it yet."""
-        command = [f"{self.host.bin}/fs-sys", "share" if shared else "lock", path]
+    def _request_locks(
+        self, stack: ExitStack, paths: Sequence[str], *, shared: bool = False
+    ) -> tuple[Process, bool]:
+        """The process that holds or awaits these locks until `stack` closes, and whether it has them yet.
+
+        It is one process for all, since each takes one of ssh's few sessions.
+        """
+        command = [f"{self.host.bin}/fs-sys", "share" if shared else "lock", *paths]
         holder = stack.enter_context(self.host.start(command))
         return holder, json.loads(holder.readline(60))["locked"]
 
-    def _hold(self, stack: ExitStack, path: str, *, shared: bool) -> None:
-        holder, granted = self._request_lock(stack, path, shared=shared)
+    def _hold(self, stack: ExitStack, paths: Sequence[str], *, shared: bool) -> None:
+        holder, granted = self._request_locks(stack, paths, shared=shared)
         self._locks.append(holder)
         stack.callback(self._locks.remove, holder)
         if not granted:
-            say(f"Another fslab run is measuring this target (it holds {path}). Waiting for it to finish.")
+            say("Another fslab run is measuring this target. Waiting for it to finish.")
             holder.readline(LOCK_WAIT_SECONDS)
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
         """Jobs make, inspect and delete the folders of jobs one at a time."""
         with ExitStack() as stack:
-            for path in sorted(scratch.jobs for scratch in self.scratches):
-                holder, granted = self._request_lock(stack, path)
-                if not granted:
-                    holder.readline(LOCK_WAIT_SECONDS)
+            holder, granted = self._request_locks(stack, sorted(scratch.jobs for scratch in self.scratches))
+            if not granted:
+                holder.readline(LOCK_WAIT_SECONDS)
             yield
 
     def _is_locked(self, path: str) -> bool:
         with ExitStack() as stack:
-            return not self._request_lock(stack, path)[1]
+            return not self._request_locks(stack, [path])[1]
 
     def _abandoned(self) -> list[tuple[Scratch, str]]:
         """The folders that no living job owns.

@@ -7,17 +7,23 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 from fslab.errors import FslabError, UserError
-from fslab.hosts.base import CONNECTION_LOST, Argument, Host, Record
-from fslab.hosts.process import MARK, octal
+from fslab.hosts.base import Argument, Host, Record
+from fslab.hosts.process import CONNECTION_LOST, MARK, octal
+from fslab.runtime.files import locked
 
 # The workflow opens the connection, and its jobs find it here, so a password is asked for once.
 SOCKET_VARIABLE = "FSLAB_SSH_SOCKET"
+# sshd allows ten sessions on a connection, and a job takes up to seven. Past ten, ssh logs in again. Where
+# that needs a password, this folder exists beside the socket, and the jobs lock it to take turns.
+TURNS = "turns"
 
 # A terminal or a command from the user's config would get in the way of ours.
 OPTIONS = ("-T", "-oRemoteCommand=none", "-oServerAliveInterval=15", "-oServerAliveCountMax=8")
+UNATTENDED = ("-oControlMaster=no", "-oBatchMode=yes", "-oConnectTimeout=30", "-oLogLevel=ERROR")
 
 
 def for_any_shell(argv: Sequence[str]) -> str:
@@ -35,6 +41,9 @@ class SshHost(Host):
         self._resources = ExitStack()
         shared = os.environ.get(SOCKET_VARIABLE, "")
         self.socket = shared if os.path.exists(shared) else self._connect()
+        self._turns = Path(self.socket).with_name(TURNS)
+        if self._turns.exists():
+            self._resources.enter_context(locked(self._turns))
 
     def _connect(self) -> str:
         """Open the shared connection. It lasts until `close`, or until this process dies."""
@@ -62,9 +71,18 @@ class SshHost(Host):
             )
         return socket
 
+    def share(self) -> None:
+        """Let the processes that this one starts use its connection."""
+        login = self._ssh("none", ["true"])
+        if subprocess.run(login, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode:
+            self._turns.mkdir(exist_ok=True)
+        os.environ[SOCKET_VARIABLE] = self.socket
+
+    def _ssh(self, socket: str, argv: Sequence[str]) -> list[str]:
+        return ["ssh", *OPTIONS, *UNATTENDED, "-S", socket, "--", self.destination, for_any_shell(argv)]
+
     def launch(self, argv: Sequence[str]) -> list[str]:
-        shared = ["-oControlMaster=no", "-oBatchMode=yes", "-oConnectTimeout=30", "-S", self.socket]
-        return ["ssh", *OPTIONS, *shared, "--", self.destination, for_any_shell(argv)]
+        return self._ssh(self.socket, argv)
 
     def program(self, name: str, *operands: Argument, **options: Any) -> list[Record]:
         # Without the shared connection ssh opens one for each command. That lets a step unmount what it

@@ -16,7 +16,7 @@ from snakemake.settings.enums import Quietness
 from fslab.config.workflow import workflow_config
 from fslab.errors import FslabError, UserError
 from fslab.hosts.site import Site
-from fslab.hosts.ssh import SOCKET_VARIABLE, SshHost
+from fslab.hosts.ssh import SshHost
 from fslab.pipeline import scheduling, stored
 from fslab.pipeline.capacity import Capacity
 from fslab.pipeline.jobconfig import CONFIG_VARIABLE
@@ -100,7 +100,7 @@ class Session:
             # The jobs use this connection, so it stays open until Snakemake exits.
             atexit.register(stack.pop_all().close)
         if isinstance(site.host, SshHost):
-            os.environ[SOCKET_VARIABLE] = site.host.socket
+            site.host.share()
         return jobs
 
     def _rerun_unusable_results(self) -> None:

@@ -6,6 +6,7 @@ A fact that the system does not give is None. Asking writes nothing, and needs n
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from fslab.hosts import native
 from fslab.hosts.base import Host, Record
 from fslab.hosts.machine import darwin, freebsd, linux
 from fslab.hosts.machine.probes import first_line
@@ -13,7 +14,6 @@ from fslab.hosts.machine.probes import first_line
 SYSTEMS = {"darwin": darwin, "freebsd": freebsd, "linux": linux}
 
 VERSION_COMMANDS = {
-    "cc": ("cc", "--version"),
     "zfs": ("zfs", "version"),
     "btrfs": ("btrfs", "--version"),
     "qemu-img": ("qemu-img", "--version"),
@@ -28,6 +28,7 @@ def describe(host: Host, path: str) -> Record:
     """
     facts = host.facts
     versions = {tool: first_line(host, *argv) for tool, argv in VERSION_COMMANDS.items()}
+    versions = {"cc": native.compiler(host)} | versions
     return {
         "os": facts.os,
         "kernel": facts.release,
