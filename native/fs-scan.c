@@ -136,6 +136,7 @@ int main(int argc, char **argv) {
         {"top", CLI_TEXT, &job.walk.top, "enumerate only this folder of the volume"},
         {"private", CLI_FLAG, &job.walk.with_private, "include HFS+'s journal and its hidden folders"},
         {"traces", CLI_FLAG, &job.traces, "print the reads of the scan and of the walk"},
+        {"cache-bytes", CLI_COUNT, &job.walk.cache_bytes, "the traced walk caches this much (no limit)"},
         {"as-linux", CLI_FLAG, &job.walk.as_linux, "trace the walk that Linux's drivers make"},
         {"max-gap", CLI_COUNT, &job.reader.max_gap, "read through gaps of up to this many bytes (65536)"},
         {"progress", CLI_FLAG, &job.reader.progress, "print how far each sweep has come"},

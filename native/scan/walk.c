@@ -1,5 +1,7 @@
 #include "scan/walk.h"
 
+#include "scan/cache.h"
+
 #include <inttypes.h>
 
 enum progress { UNSEEN, OPEN, DONE };
@@ -21,7 +23,7 @@ struct walk {
     const struct volume *volume;
     const struct walk_options *options;
     trace *reads;
-    bool *cached;           /* for each node */
+    struct cache *cache;
     uint8_t *progress;      /* for each inode */
     struct totals *of_done; /* for each inode, where a folder can have several names */
     ARRAY(struct frame) frames;
@@ -30,9 +32,8 @@ struct walk {
 };
 
 static void read_node(struct walk *walk, uint32_t number) {
-    while (number != NO_NODE && !walk->cached[number]) {
+    while (number != NO_NODE && !cache_use(walk->cache, number)) {
         const struct node *node = &walk->volume->nodes.at[number];
-        walk->cached[number] = true;
         read_node(walk, node->parent);
         read_node(walk, node->map_leaf);
         trace_add(walk->reads, node->offset, node->size);
@@ -195,7 +196,7 @@ bool walk_volume(const struct volume *volume, const struct walk_options *options
         .volume = volume,
         .options = options,
         .reads = reads,
-        .cached = must_calloc(volume->nodes.count, sizeof *walk.cached),
+        .cache = cache_new(volume, options->cache_bytes),
         .progress = must_calloc(volume->inodes.count, sizeof *walk.progress),
         .of_done = volume->has_folder_links ? must_calloc(volume->inodes.count, sizeof *walk.of_done) : NULL,
     };
@@ -203,7 +204,7 @@ bool walk_volume(const struct volume *volume, const struct walk_options *options
     if (top) {
         *totals = walk_from(&walk, top);
     }
-    free(walk.cached);
+    cache_free(walk.cache);
     free(walk.progress);
     free(walk.of_done);
     free(walk.frames.at);

@@ -15,13 +15,14 @@ struct walk_options {
     const char *top;   /* the folder to enumerate, from the root */
     bool as_linux;     /* take the order, and make the further look-ups, of Linux's drivers */
     bool with_private; /* include the file system's own files */
+    uint64_t cache_bytes; /* how much of the nodes the driver holds, or 0 for all */
     void (*on_path)(void *context, const char *path, const struct inode *inode); /* may be NULL */
     void *context;
 };
 
 /**
  * Walk depth first: list a folder, get the attributes of its files, and then enter its subfolders in turn.
- * `reads` gets the first read of each node, but for those that mounting reads. False if there is no `top`.
+ * `reads` gets each node that is not cached, but for those that mounting reads. False if there is no `top`.
  */
 bool walk_volume(const struct volume *volume, const struct walk_options *options, struct totals *totals,
                  trace *reads);

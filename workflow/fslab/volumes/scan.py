@@ -59,9 +59,12 @@ def scan(
                 on_line(line)
 
 
-def walk(host: Host, image: str, top: str = "", *, as_linux: bool = False) -> Record:
+def walk(
+    host: Host, image: str, top: str = "", *, as_linux: bool = False, cache_bytes: int | None = None
+) -> Record:
     """`files`, `dirs`, `bytes` and `walk_trace` for a folder of an image's first volume."""
-    found = scan(host, image, ["--volume=1", f"--top={top}", *["--as-linux"] * as_linux])
+    flags = ["--volume=1", f"--top={top}", f"--cache-bytes={cache_bytes or 0}"]
+    found = scan(host, image, [*flags, "--as-linux"] if as_linux else flags)
     if found.warnings:
         raise CommandError("\n".join(found.warnings))
     return found.volumes[0]
