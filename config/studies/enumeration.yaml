@@ -83,7 +83,7 @@ schema:
         fresh_copy: &fresh_copy
           description: Whether the aged tree is also written afresh to a new volume, and enumerated there.
           type: boolean
-        filesystems:
+        filesystems: &filesystems
           description: "The file systems to age: any of apfs and hfsplus."
           type: array
           minItems: 1
@@ -110,6 +110,30 @@ schema:
           items: *churn
         files: *files
         cycles: *cycles
+        repetitions: *repetitions
+        marks: *marks
+    workloads:
+      description: Ageing of APFS and HFS+ under several workloads, with the jumps of a walk at each mark.
+      type: object
+      additionalProperties: false
+      properties:
+        names:
+          description: The workloads to try. The last two are real packages, which pip downloads.
+          type: array
+          uniqueItems: true
+          items:
+            type: string
+            enum: [post, post-growing, backup, mail, small-folders, large-folders, long-names, ansible, homeassistant]
+        repository:
+          description: A git repository of your own, on the machine that runs the pipeline, whose history is tried too.
+          type: [string, "null"]
+          minLength: 1
+        folders:
+          description: Folders on that machine that hold the successive states of a tree of your own, oldest first.
+          type: array
+          items: {type: string, minLength: 1}
+        filesystems: *filesystems
+        files: *files
         repetitions: *repetitions
         marks: *marks
     decay:
@@ -216,6 +240,14 @@ scales:
       medium: unknown
       snapshot_command: []
       drive_traces: null
+      workloads: &workloads
+        names: [post, post-growing, backup, mail, ansible, homeassistant]
+        repository: null
+        folders: []
+        filesystems: [apfs, hfsplus]
+        files: 50000
+        repetitions: 0
+        marks: [2, 3, 5, 10]
       decay: &decay
         churns: [0.001, 0.005, 0.02, 0.08]
         hot: 0.1
@@ -287,6 +319,7 @@ scales:
       cycles: 5
       repetitions: 3
       marks: []
+    workloads: {<<: *workloads, repetitions: 3}
     decay: {<<: *decay, repetitions: 3}
     controls: {<<: *controls, repetitions: 3}
     timed:

@@ -178,7 +178,7 @@ def test_the_checker_finds_damage(guest_site, filesystem):
 @pytest.mark.parametrize("anchored", [True, False])
 def test_hfsplus_survives_an_old_file_growing_in_pieces_only_if_anchored(guest_site, monkeypatch, anchored):
     if not anchored:
-        monkeypatch.setattr(hfsplus, "anchor_extents_tree", lambda image: None)
+        monkeypatch.setattr(hfsplus, "anchor_extents_tree", lambda image, node_size: None)
     # Leave 700 holes of a block each. A new file fills 600, for two leaves of extents; the oldest, the rest.
     script = """
     cd "$1" && : >oldest && mkdir a b || exit

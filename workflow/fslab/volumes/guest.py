@@ -66,10 +66,18 @@ class GuestImage(Image):
     host: Guest
 
     def __init__(
-        self, site: Site, name: str, size: int, scratch: Scratch | None = None, *, filesystem: str
+        self,
+        site: Site,
+        name: str,
+        size: int,
+        scratch: Scratch | None = None,
+        *,
+        filesystem: str,
+        node_size: int = BLOCK,
     ) -> None:
         super().__init__(site, name, size, scratch)
         self.filesystem = filesystem
+        self.node_size = node_size  # of the catalog, on HFS+
         self.device = ""
         self._serial = ""
         self._disk = ExitStack()
@@ -114,10 +122,10 @@ class GuestImage(Image):
         if self.filesystem in FORMAT:
             self.host.run([*FORMAT[self.filesystem], self.device], timeout=PROGRAM_TIMEOUT)
         else:
-            options = hfsplus.format_options(self.size)
+            options = hfsplus.format_options(self.size, self.node_size)
             self.host.run(["mkfs.hfsplus", "-v", "fslab", *options, self.device], timeout=PROGRAM_TIMEOUT)
             self.host.run(["blockdev", "--flushbufs", self.device])
-            hfsplus.anchor_extents_tree(Path(self.image))
+            hfsplus.anchor_extents_tree(Path(self.image), self.node_size)
 
     def mount(self, stack: ExitStack) -> None:
         self._plug()

@@ -16,18 +16,18 @@ _DESCRIPTOR = 14
 _FREE_NODES, _NODE_MAP = 40, 248  # Within a B-tree's header node.
 
 
-def format_options(size: int) -> list[str]:
+def format_options(size: int, node_size: int) -> list[str]:
     """The options of mkfs.hfsplus for a volume of `size` bytes.
 
-    Linux grows a B-tree into any hole, however small. A node of two blocks could then straddle two extents,
-    which libfshfs cannot read, so nodes are of one block. The extents file cannot grow past eight extents,
-    so it starts with room to spare; an enumeration does not read it.
+    Linux grows a B-tree into any hole, however small. A catalog node of two blocks can then straddle two
+    extents, which fs-scan can read and libfshfs cannot. The extents file cannot grow past eight extents, so
+    it starts with room to spare; an enumeration does not read it.
     """
     extents_blocks = max(size // BLOCK // 1024, 256)
-    return ["-b", str(BLOCK), "-n", f"c={BLOCK},e={BLOCK}", "-c", f"e={extents_blocks}"]
+    return ["-b", str(BLOCK), "-n", f"c={node_size},e={BLOCK}", "-c", f"e={extents_blocks}"]
 
 
-def anchor_extents_tree(image: Path) -> None:
+def anchor_extents_tree(image: Path, node_size: int) -> None:
     """Give a new volume's extents tree the smallest key that it can ever hold. No block moves.
 
     Linux corrupts a B-tree of two levels or more when it inserts a key below all others, as ageing does once
@@ -45,15 +45,17 @@ def anchor_extents_tree(image: Path) -> None:
             file.write(struct.pack(layout, *values))
 
         start, count = get(HEADER + _CATALOG_FILE, ">II")
+        node = node_size // BLOCK
+        inline = _INLINE_EXTENTS * node
         for header in (HEADER, image.stat().st_size // 512 * 512 - HEADER):
             for piece in range(_INLINE_EXTENTS):
-                put(header + _CATALOG_FILE + 8 * piece, ">II", start + piece, 1)
+                put(header + _CATALOG_FILE + 8 * piece, ">II", start + piece * node, node)
 
         tree = get(HEADER + _EXTENTS_FILE, ">I")[0] * BLOCK
         leaf, record = tree + BLOCK, ">HxxIIII56x"
-        rest = (start + _INLINE_EXTENTS, count - _INLINE_EXTENTS)
+        rest = (start + inline, count - inline)
         put(leaf, ">8xbBH2x", -1, 1, 1)  # A leaf, of height 1, with one record.
-        put(leaf + _DESCRIPTOR, record, 10, _CATALOG_ID, _INLINE_EXTENTS, *rest)  # The key has 10 bytes.
+        put(leaf + _DESCRIPTOR, record, 10, _CATALOG_ID, inline, *rest)  # The key has 10 bytes.
         put(leaf + BLOCK - 4, ">HH", _DESCRIPTOR + struct.calcsize(record), _DESCRIPTOR)
         put(tree + _DESCRIPTOR, ">HIIII", 1, 1, 1, 1, 1)  # Depth, root, records, first leaf, last leaf.
         put(tree + _FREE_NODES, ">I", get(tree + _FREE_NODES, ">I")[0] - 1)

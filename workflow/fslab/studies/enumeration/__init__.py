@@ -4,6 +4,7 @@ from fslab.hosts.site import Site
 from fslab.studies.base import Unit, with_steps
 from fslab.studies.enumeration import controls, decay, drives, replay, timed, traced
 from fslab.studies.enumeration.history import PROGRAMS
+from fslab.studies.enumeration.workloads import protocol as workloads
 
 __all__ = ["PROGRAMS", "units"]
 
@@ -13,6 +14,7 @@ def units(site: Site) -> list[Unit]:
     return with_steps(
         traced.ageing(site),
         traced.sweeps(site),
+        workloads.ageing(site),
         decay.patterns(site),
         controls.ageing(site),
         timed.ageing(site),

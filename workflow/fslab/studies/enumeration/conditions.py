@@ -14,6 +14,9 @@ from fslab.volumes.md import MdImage
 from fslab.volumes.mounted import MountedVolume
 from fslab.volumes.zfs import ZfsPool
 
+# Apple gives the catalog of HFS+ nodes of this size on any volume from 1 GiB up.
+APPLES_NODE = 8192
+
 
 class Variants(NamedTuple):
     """Which further APFS images are wanted."""
@@ -31,7 +34,6 @@ class Condition:
     evidence: str
     variant: str = "plain"
     snapshot: Callable[[str], None] | None = None  # called before each cycle
-    as_linux: bool = False  # its trace has the further reads that Linux's drivers make
 
 
 def traced(site: Site, size: int, variants: Variants) -> list[Condition]:
@@ -39,12 +41,12 @@ def traced(site: Site, size: int, variants: Variants) -> list[Condition]:
     if site.host.facts.os == "darwin":
         return _apple(site, size, variants)
     conditions = [
-        Condition(GuestImage(site, name, size, filesystem=name), name, "analogue", as_linux=True)
+        Condition(GuestImage(site, name, size, filesystem=name, node_size=APPLES_NODE), name, "analogue")
         for name in ("apfs", "hfsplus")
     ]
     if "snapshot" in variants.names:
         image = GuestImage(site, "apfs-snapshot", size, filesystem="apfs")
-        conditions.append(Condition(image, "apfs", "analogue", "snapshot", image.snapshot, as_linux=True))
+        conditions.append(Condition(image, "apfs", "analogue", "snapshot", image.snapshot))
     return conditions
 
 

@@ -73,6 +73,17 @@ def of_cycle(settings: Tree, tree: AgedTree, cycle: int, enumerated: bool) -> tu
     return seconds, int(touched * file_bytes(trial))
 
 
+def of_workload(settings: Tree, condition: Condition, trial: Trial) -> tuple[float, int]:
+    """The seconds, and the bytes written, of a whole history that is given as operations."""
+    estimate = estimate_for(condition.volume, settings["medium"])
+    changed = trial.files * trial.churn * trial.cycles
+    seconds = estimate.writing(trial.files, trial.files, creating=True)
+    seconds += estimate.writing(changed, trial.files, creating=False)
+    seconds += (3 + len(settings["marks"])) * estimate.enumerating(trial.files)
+    seconds += estimate.verify * trial.files / settings["verify_every"]
+    return seconds, int((trial.files + changed) * file_bytes(trial))
+
+
 def scratch_bytes(settings: Tree, condition: Condition, trial: Trial, capacity: int) -> int:
     """The most that an image and its checkpoints take.
 

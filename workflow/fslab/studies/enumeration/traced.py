@@ -14,6 +14,9 @@ from fslab.studies.enumeration.aged_tree import TOP, AgedTree, Trial
 from fslab.volumes import scan
 from fslab.volumes.base import Image
 
+# xnu keeps at most 16,384 buffers, which hold this much of HFS+'s nodes. APFS's limit is not published.
+MACS_CACHE = 128 * 2**20
+
 
 def ageing(site: Site) -> Unit:
     """Age one tree on each file system and variant, and trace it after every cycle."""
@@ -58,21 +61,18 @@ def _observe(every_cycle: bool, tree: AgedTree, _report: Record, marked: bool) -
 def trace_walk(tree: AgedTree, keep: bool) -> Iterator[Row]:
     """The blocks that a cold enumeration with attributes reads: their counts and, if `keep`, the trace.
 
-    Linux's HFS+ driver looks up each file's thread record, and Apple's does not. So a volume that Linux wrote
-    is also traced without those reads, as the variant `listing`, which the analysis takes as its baseline.
-    A kept trace comes with the reads that fs-scan itself made, in address order.
+    Both file systems are walked in key order. The kept trace of the last cycle comes with the reads that
+    fs-scan itself made, and with those of a walk whose cache is no larger than a Mac's.
     """
-    extent, condition = tree.extent(), tree.condition
-    ways = {condition.variant: condition.as_linux}
-    if condition.as_linux and condition.filesystem == "hfsplus":
-        ways["listing"] = False
+    extent, host = tree.extent() | {"order": "keys"}, tree.volume.site.host
+    further: dict[str, traces.Trace] = {}
     with cast(Image, tree.volume).detached() as image:
-        host = tree.volume.site.host
-        walks = {variant: scan.walk(host, image, TOP, as_linux=linux) for variant, linux in ways.items()}
-    for variant, walk in walks.items():
-        tree.expect(files=walk["files"], dirs=walk["dirs"], bytes=walk["bytes"])
-        kept = {"variant": variant, "trace": traces.encode(walk["walk_trace"]) if keep else None}
-        yield tree.row("traces", extent | traces.counts(walk["walk_trace"]) | kept)
-    if keep:
-        reads = walks[condition.variant]["scan_trace"]
-        yield tree.row("scan_reads", extent | traces.counts(reads) | {"trace": traces.encode(reads)})
+        walk = scan.walk(host, image, TOP)
+        if keep and tree.cycle == tree.trial.cycles:
+            further["scan_reads"] = walk["scan_trace"]
+            further["finite_cache"] = scan.walk(host, image, TOP, cache_bytes=MACS_CACHE)["walk_trace"]
+    tree.expect(files=walk["files"], dirs=walk["dirs"], bytes=walk["bytes"])
+    for table, reads in {"traces": walk["walk_trace"], **further}.items():
+        yield tree.row(
+            table, extent | traces.counts(reads) | {"trace": traces.encode(reads) if keep else None}
+        )

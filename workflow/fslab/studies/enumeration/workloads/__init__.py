@@ -1,0 +1,1 @@
+"""Ageing APFS and HFS+ under several workloads, each of which is a list of operations for every cycle."""
