@@ -80,6 +80,17 @@ disks:
       overhead: {value: 0.1, low: 0.05, high: 0.2, unit: ms, assumed: "10,000 unqueued reads a second, with the host"}
       rate: {value: 500, low: 250, high: 3000, unit: MB/s, assumed: "SATA; from an early drive to NVMe"}
 
+# How one recent drive behaves when reads come back to back. drive-strides.csv has the median of its five repeats.
+modern_firmware:
+  source: >-
+    The repository jasonyi-unc/disk-scheduler on GitHub, commit e0fe681d22b5: O_DIRECT reads of a hard disk that it
+    does not name. Read n starts at n times (read + gap), modulo wrap_bytes, so the largest gaps interleave streams.
+  wrap_bytes: 536870912
+  # The drive's own rate, from its sequential reads of 256 KiB. Its speed of rotation is taken to be 7,200 rpm.
+  rate: 194000000
+  # Fitted to that drive's reads of 4 KiB, and to nothing else: 512 KiB came closer than half or twice as much.
+  changes: {read_ahead: 524288, least_read_ahead: 524288, read_through: true, overhead: 0.00005}
+
 # The seconds that DiskSim 4.0, a far more detailed simulator, takes over some of our own traces.
 disksim:
   origin: >-

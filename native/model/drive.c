@@ -9,6 +9,7 @@ struct drive drive_new(struct design design) {
         .low = INFINITY,
         .high = -INFINITY,
         .limit = -INFINITY,
+        .promised = -INFINITY,
         .others = segments_new(others),
     };
 }
@@ -81,7 +82,17 @@ static double serve_from_open_segment(struct drive *drive, struct command comman
     return time;
 }
 
-/** A miss abandons read-ahead, and opens a segment that holds all from `first` on. */
+/** Read on to the promised place, and return the time that this takes. */
+static double keep_promise(struct drive *drive) {
+    if (drive->high >= drive->promised) {
+        return 0;
+    }
+    double time = drive->promised - drive->head;
+    drive->head = drive->high = drive->promised;
+    return time;
+}
+
+/** A miss abandons any further read-ahead, and opens a segment that holds all from `first` on. */
 static double serve_from_platter(struct drive *drive, struct command command, double first) {
     const struct design *design = &drive->design;
     if (drive->others.most && drive->high > drive->low) {
@@ -100,6 +111,7 @@ static double serve_from_platter(struct drive *drive, struct command command, do
     drive->low = design->read_behind && !command.write ? fmin(command.start - wait, first) : first;
     drive->high = command.end;
     drive->limit = command.write ? command.end : read_ahead_limit(design, command);
+    drive->promised = fmin(drive->limit, command.end + design->least_read_ahead * command.pace);
     return seek + wait + (drive->head - command.start);
 }
 
@@ -110,7 +122,8 @@ double drive_serve(struct drive *drive, struct command command) {
     }
     struct segment *segment = segments_find(&drive->others, command.start);
     if (command.write || command.start > segment->high) {
-        return serve_from_platter(drive, command, command.start);
+        double delay = keep_promise(drive);
+        return delay + serve_from_platter(drive, command, command.start);
     }
     if (command.end <= segment->high) { /* A hit in another segment does not disturb read-ahead. */
         segments_use(&drive->others, segment);
@@ -121,7 +134,8 @@ double drive_serve(struct drive *drive, struct command command) {
     double first = segment->low;
     command.start = segment->high;
     segments_drop(&drive->others, segment);
-    return serve_from_platter(drive, command, first);
+    double delay = keep_promise(drive);
+    return delay + serve_from_platter(drive, command, first);
 }
 
 size_t drive_soonest(const struct drive *drive, const struct command *queue, size_t count) {

@@ -20,7 +20,8 @@ struct design {
     double track_seek, curved, power, linear;
     uint64_t segments;
     double segment_bytes;
-    double read_ahead; /* in bytes */
+    double read_ahead;       /* in bytes */
+    double least_read_ahead; /* so much of it is finished even if a miss is waiting */
     bool read_behind;
     bool read_through;
     /* No data sheet says at what angle a distant sector lies. The model's own layout gives each an angle,
@@ -47,6 +48,7 @@ struct drive {
     struct design design;
     /* The open segment holds `low` to `high`, where the arm is, and read-ahead fills it up to `limit`. */
     double low, high, limit;
+    double promised; /* read-ahead goes at least this far before the arm leaves */
     double head; /* the place that the head would have reached had it never stopped reading */
     struct segments others;
     struct positioning spent;

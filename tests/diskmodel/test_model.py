@@ -216,6 +216,18 @@ def test_a_queue_leaves_a_sequential_read_in_order():
     assert replay(trace, disk, depth=32) == pytest.approx(replay(trace, disk))
 
 
+@pytest.mark.parametrize(("least", "hit"), [(0, False), (2**18, True)])
+def test_a_miss_waits_for_the_least_read_ahead_which_a_later_read_then_finds(least, hit):
+    disk = replace(LAPTOP, read_ahead=2**18, least_read_ahead=least, bus_rate=1e15)
+    times = serve(requests((0, 1, 0), (10**6, 1, 0), (60, 1, 0)), disk)
+    assert (times[2] < disk.overhead + 1e-6) == hit
+    far = scattered(10**10)
+    more = replay(far, disk) - replay(far, replace(disk, least_read_ahead=0))
+    # Some of it is read while the host and the drive prepare the next command.
+    extra = max(least / disk.rate - disk.overhead - disk.host_time, 0)
+    assert more / len(far) == pytest.approx(extra, rel=0.05)
+
+
 def kept_traces(name):
     return load_run(ROOT / "data/runs" / name, name).table("enumeration_traces")
 
@@ -240,7 +252,7 @@ def test_the_chosen_variants_span_the_aged_ratio_of_every_combination():
         [replay(apfs, disk) / replay(hfs, disk) for disk in disks("desktop").values()]
         for disks in (variants, all_variants)
     )
-    assert len(every) == 288
+    assert len(every) == 360
     assert (min(chosen), max(chosen)) == pytest.approx((min(every), max(every)), rel=0.02)
 
 

@@ -34,14 +34,14 @@ _RATES = ("rate", "inner_share", "bus_rate")
 
 # The assumptions of one group exclude each other.
 _ALTERNATIVES = (
-    ("few short segments", "few long segments", "many segments"),
+    ("few short segments", "few long segments", "many segments", "modern firmware"),
     ("read-behind",),
     ("read-through",),
     ("fast", "slow"),
     ("quick host", "slow host"),
     ("requests not joined",),
 )
-# A variant takes over a second on the kept traces, so these few stand for all combinations. The last two
+# A variant takes over a second on the kept traces, so these few stand for all combinations. The last three
 # are the kindest and the harshest to a nearly sequential trace, and so bound its ratio to a scattered one.
 _CHOSEN = (
     (),
@@ -51,6 +51,8 @@ _CHOSEN = (
     ("fast", "quick host"),
     ("slow", "slow host"),
     ("requests not joined",),
+    ("modern firmware",),
+    ("modern firmware", "quick host"),
     ("few long segments", "read-behind", "read-through", "fast", "quick host"),
     ("many segments", "read-behind", "slow", "slow host", "requests not joined"),
 )
@@ -113,6 +115,7 @@ def _assumptions(profile: str) -> dict[str, dict[str, Any]]:
         "few short segments": {"segments": low["segments"], "read_ahead": low["read_ahead"]},
         "few long segments": {"segments": low["segments"], "read_ahead": high["read_ahead"]},
         "many segments": {"segments": high["segments"]},
+        "modern firmware": published("disks")["modern_firmware"]["changes"],
         "read-behind": {"read_behind": True},
         "read-through": {"read_through": True},
         "quick host": {"host_time": low["host_time"]},
@@ -140,7 +143,7 @@ def variants(profile: str, **changes: Any) -> dict[str, Disk]:
 
 
 def all_variants(profile: str, **changes: Any) -> dict[str, Disk]:
-    """Every combination of the assumptions in `variants`: 288 for a hard disk, too many for long traces."""
+    """Every combination of the assumptions in `variants`: 360 for a hard disk, too many for long traces."""
     return _combine(profile, product(*(("", *group) for group in _ALTERNATIVES)), changes)
 
 

@@ -36,6 +36,7 @@ class Disk:
     read_through: bool = False  # Whether read-ahead goes on to a request that it has not yet reached.
     host_time: float = 0  # From the end of one command of a trace to the start of the next.
     join_adjacent: bool = True  # Whether adjacent requests of a trace reach the drive as one command.
+    least_read_ahead: float = 0  # How much of `read_ahead` the drive finishes even if a miss is waiting.
 
     def __post_init__(self) -> None:
         for name in (field.name for field in fields(self)[1:]):

@@ -22,7 +22,7 @@ class _Design(ctypes.Structure):
         *((name, c_double) for name in ("turn", "overhead", "full_stroke", "average_seek")),
         *((name, c_double) for name in ("track_seek", "curved", "power", "linear")),
         ("segments", c_uint64),
-        *((name, c_double) for name in ("segment_bytes", "read_ahead")),
+        *((name, c_double) for name in ("segment_bytes", "read_ahead", "least_read_ahead")),
         *((name, c_bool) for name in ("read_behind", "read_through", "mean_wait")),
     )
 
@@ -98,6 +98,7 @@ def run(
         segments=max(int(min(disk.segments, count + 1)), 1),  # No more than that can fill.
         segment_bytes=disk.segment_bytes,
         read_ahead=disk.read_ahead,
+        least_read_ahead=disk.least_read_ahead,
         read_behind=disk.read_behind,
         read_through=disk.read_through,
         mean_wait=mean_wait,
