@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from fslab.analysis.shape import findings_of, part
 
 from fslab.analysis import scorecard
 from fslab.analysis.claims import Part, claims_table, decisive
 from fslab.analysis.images import advice, data
 from fslab.analysis.run_report.build import verdicts
 from fslab.analysis.run_report.whole import cautions
-from fslab.analysis.shape import findings_of, part
 from fslab.analysis.stats import Estimate
 from fslab.runs.drivers import FINDER_DRIVER, OLD_DRIVER
 from fslab.runs.reading import load_run

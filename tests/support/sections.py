@@ -17,7 +17,7 @@ def run_notebook(study, parameters, folder=ROOT / "notebooks"):
     namespace = {}
     for cell in json.loads((folder / f"{study}.ipynb").read_text())["cells"]:
         if cell["cell_type"] == "code":
-            exec("".join(cell["source"]), namespace)
+            exec("".join(line for line in cell["source"] if not line.startswith("%")), namespace)
             if "parameters" in cell["metadata"].get("tags", []):
                 namespace |= parameters
     plt.close("all")

@@ -4,21 +4,66 @@ Every key is declared, with or without data, so that paper/macros.tex can tell a
 measurement.
 """
 
-import difflib
 import re
-from collections.abc import Callable, Iterable, Mapping
-from typing import TypeVar
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
 
 from fslab.analysis import latex
+from fslab.analysis.stats import Estimate
 from fslab.errors import UserError
+from fslab.runtime.paths import ROOT
 
-T = TypeVar("T")
+# A name, a number, a number with its interval, or a range with no figure of its own. None and NaN are missing.
+Quantity = str | float | Estimate | tuple[float, float] | None
 
-Values = dict[str, Callable[[], str]]
-# A check gives True if its sentence holds, False if the data says otherwise, and None if it cannot tell.
-Checks = dict[str, Callable[[], bool | None]]
 
-WITH_INTERVAL = re.compile(r"([−\d.,]+)(.*) \[(\S+),\s(\S+)\]")
+@dataclass(frozen=True)
+class Value:
+    """A quantity and how to print it. `digits` counts significant figures, and None prints them all."""
+
+    quantity: Quantity
+    unit: str = ""  # "bytes" is printed as KB, MB or GB
+    digits: int | None = 3
+
+    @property
+    def missing(self) -> bool:
+        central = self.quantity.value if isinstance(self.quantity, Estimate) else self.quantity
+        return bool(pd.Series(central, dtype=object).isna().any()) or central is None
+
+    def _bare(self, number: float) -> str:
+        if self.digits is None:
+            return f"{number:g}"
+        return latex.number(number.item() if hasattr(number, "item") else number, self.digits)
+
+    def _with_unit(self, number: float) -> str:
+        return latex.size(number) if self.unit == "bytes" else latex.with_unit(self._bare(number), self.unit)
+
+    def _range(self, low: float, high: float) -> str:
+        return f"{latex.size(low) if self.unit == 'bytes' else self._bare(low)} to {self._with_unit(high)}"
+
+    def __str__(self) -> str:
+        match self.quantity:
+            case str() | None:
+                return self.quantity or ""
+            case Estimate():
+                return latex.interval(self.quantity, self.unit, self.digits or 3)
+            case (low, high):
+                return self._range(low, high)
+            case number:
+                return self._with_unit(number)
+
+    def parts(self) -> dict[str, str]:
+        """What `\\central` and `\\range` print, if there is an interval whose ends print differently."""
+        estimate = self.quantity
+        if not isinstance(estimate, Estimate) or self._bare(estimate.low) == self._bare(estimate.high):
+            return {}
+        return {"central": self._with_unit(estimate.value), "range": self._range(estimate.low, estimate.high)}
+
+
+def as_value(given: Value | Quantity) -> Value:
+    return given if isinstance(given, Value) else Value(given)
 
 
 def require_key(key: str) -> str:
@@ -27,26 +72,10 @@ def require_key(key: str) -> str:
     return key
 
 
-class Declared(dict[str, T | None]):
-    """Results by key, each computed when it is first asked for. None stands for missing data."""
-
-    def __init__(self, kind: str, recipes: Mapping[str, Callable[[], T | None]]) -> None:
-        super().__init__()
-        self._kind = kind
-        self._recipes = {require_key(key): recipe for key, recipe in recipes.items()}
-
-    def __missing__(self, key: str) -> T | None:
-        if key not in self._recipes:
-            close = difflib.get_close_matches(key, self._recipes, 5, 0)
-            raise UserError(f"There is no {self._kind} {key!r}.\nThe nearest are {', '.join(close)}.")
-        try:
-            self[key] = self._recipes[key]()
-        except LookupError:
-            self[key] = None
-        return self[key]
-
-    def everything(self) -> dict[str, T | None]:
-        return {key: self[key] for key in (*self._recipes, *self)}
+def quoted_keys(study: str) -> list[str]:
+    """The keys of a study that the article's source uses, without the study's name."""
+    source = "".join(file.read_text(encoding="utf-8") for file in sorted((ROOT / "paper").rglob("*.tex")))
+    return sorted(set(re.findall(rf"\{{{study}\.([A-Za-z0-9.-]+)\}}", source)))
 
 
 def float_body(key: str, kind: str, wide: bool, caption: str, content: str, lead: str = "") -> str:
@@ -57,18 +86,19 @@ def float_body(key: str, kind: str, wide: bool, caption: str, content: str, lead
     return f"\\begin{{{environment}}}[tbp]\\centering{body}\\end{{{environment}}}"
 
 
-def value_lines(values: Mapping[str, str | None], prefix: str = "") -> Iterable[str]:
-    """The definitions behind `\\val`, `\\central` and `\\range`, for plain text."""
-    for key, text in values.items():
-        if text is None:
-            yield f"\\setmissing{{{prefix}{key}}}\n"
+def value_lines(values: Mapping[str, Value | Quantity], prefix: str = "") -> Iterator[str]:
+    """The definitions behind `\\val`, `\\central` and `\\range`."""
+    for key, given in values.items():
+        name, value = prefix + require_key(key), as_value(given)
+        if value.missing:
+            yield f"\\setmissing{{{name}}}\n"
             continue
-        yield latex.define(prefix + key, latex.escape(text))
-        if parts := WITH_INTERVAL.fullmatch(text):
-            value, unit, low, high = parts.groups()
-            yield latex.define(f"{prefix}{key}/central", latex.escape(value + unit))
-            yield latex.define(f"{prefix}{key}/range", latex.escape(f"{low} to {high}{unit}"))
+        yield latex.define(name, latex.escape(value))
+        for part, text in value.parts().items():
+            yield latex.define(f"{name}/{part}", latex.escape(text))
 
 
 def check_state(holds: bool | None) -> str:
-    return "unknown" if holds is None else "true" if holds else "false"
+    if holds is None:
+        return "unknown"
+    return "true" if holds else "false"

@@ -10,7 +10,9 @@ import yaml
 
 from fslab.analysis.parameters import require_choice, require_list
 from fslab.analysis.runs import load_runs
+from fslab.errors import FslabError
 from fslab.runs.reading import Run
+from fslab.runs.tables import require_table
 from fslab.runs.writing import CURRENT
 from fslab.runtime.paths import ROOT, kept_runs
 
@@ -18,8 +20,11 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class NoData(LookupError):
-    """The chosen runs lack what was asked for. A value that raises this is printed as not measured."""
+class NoData(FslabError):
+    """The chosen runs lack what was asked for. Nothing else makes a value "not measured"."""
+
+    def __init__(self, lacking: str) -> None:
+        super().__init__(f"The chosen runs lack {lacking}.")
 
 
 @cache
@@ -59,13 +64,14 @@ class RunChoice:
 
     def having(self, table: str) -> list[Run]:
         """The text's runs that have a table."""
+        require_table(table)
         return [run for run in self.text if run.has(table)]
 
     def first_with(self, table: str) -> Run:
         """The run that the text about a table describes."""
         for run in self.having(table):
             return run
-        raise NoData(table)
+        raise NoData(f"the table {table}")
 
     def with_current(self, runs: Sequence[Run], table: str) -> list[Run]:
         """These runs, and then the reader's current run if it has the table and is not among them."""
@@ -74,7 +80,9 @@ class RunChoice:
 
     def drawn(self, table: str) -> list[Run]:
         """The runs that a figure of a table shows: the text's, and beside it the reader's current run."""
-        return self.with_current(self.having(table)[:1], table)
+        if runs := self.with_current(self.having(table)[:1], table):
+            return runs
+        raise NoData(f"the table {table}")
 
 
 def choose_runs(
@@ -87,7 +95,8 @@ def choose_runs(
     require_runs(names)
     require_choice("article", article, ("reference", CURRENT))
     if names is None:
-        names = [CURRENT] * (article == CURRENT) + reference_runs().get(study, [])
+        reference = reference_runs().get(study, [])
+        names = [CURRENT, *reference] if article == CURRENT else reference
     runs = {run.name: run for run in load_runs(current_run) if run.units(study)}
     return RunChoice(
         text=[runs[name] for name in dict.fromkeys(names) if name in runs],

@@ -30,6 +30,17 @@ def answer(text: str, warning: str = "") -> None:
     paragraph(f"{text} {warning}".strip(), style)
 
 
+def labelled(label: str, result: str, key: str) -> None:
+    """One line: what a result is, the result, and the key by which the paper quotes it."""
+    cells = [
+        (label, "flex: 0 1 34em"),
+        (result, "flex: 0 1 14em; font-weight: bold"),
+        (key, "font-family: monospace; color: #777"),
+    ]
+    spans = "".join(f'<span style="{style}">{html.escape(text)}</span>' for text, style in cells)
+    _show(f'<div style="display: flex; gap: 1em">{spans}</div>', f"{label} {result} ({key})")
+
+
 def caption(text: str) -> None:
     paragraph(text, "font-style: italic")
 

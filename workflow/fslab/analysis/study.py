@@ -1,33 +1,46 @@
 """A study's analysis as its notebook drives it: show each result, and at the end export all for the paper."""
 
+import difflib
 import io
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.figure import Figure
 
 from fslab.analysis import display, latex, style
-from fslab.analysis.article import Declared, check_state, float_body, require_key, value_lines
+from fslab.analysis.article import (
+    Quantity,
+    Value,
+    as_value,
+    check_state,
+    float_body,
+    quoted_keys,
+    require_key,
+    value_lines,
+)
 from fslab.analysis.captions import Sources, credit
+from fslab.analysis.catalogue import ANALYSES, findings_of
 from fslab.analysis.choice import NoData, choose_runs
 from fslab.analysis.claims import Finding, claims_table, in_words, published
 from fslab.analysis.exports import Export
+from fslab.analysis.parameters import NotebookParameters
 from fslab.analysis.run_report.build import study_report
-from fslab.analysis.shape import findings_of, part
+from fslab.errors import UserError
 from fslab.runs.reading import Run
 
-P = TypeVar("P")
+T = TypeVar("T")
 
+ANSWERS = {"true": "yes", "false": "no", "unknown": "cannot tell"}
 FIELD = re.compile(r"\{([A-Za-z0-9.-]+)\}")
 WARNINGS = {
-    "true": "",
     "false": "[This sentence is not true of the chosen runs and parameters.]",
     "unknown": "[The chosen runs cannot confirm this sentence.]",
 }
@@ -43,13 +56,20 @@ class _Float:
     png: bytes = b""
 
 
-class Study(Generic[P]):
+def _look_up(kind: str, results: Mapping[str, T], key: str) -> T:
+    if key not in results:
+        close = ", ".join(difflib.get_close_matches(key, results, 5, 0)) or "none"
+        raise UserError(f"No cell above has computed a {kind} called {key!r}.\nThe nearest are {close}.")
+    return results[key]
+
+
+class Study:
     """One study, for the chosen runs and parameters. In LaTeX, its key `a.b` is `STUDY.a.b`."""
 
     def __init__(
         self,
         name: str,
-        parameters: P,
+        parameters: NotebookParameters,
         runs: Sequence[str] | None = None,
         article: str = "reference",
         current_run: str | os.PathLike[str] | None = None,
@@ -58,27 +78,19 @@ class Study(Generic[P]):
         self.name = name
         self.parameters = parameters
         self.runs = choose_runs(name, runs, article, current_run)
+        self.values: dict[str, Value | Quantity] = {}
+        # True if a sentence holds, False if the data says otherwise, and None if the data cannot tell.
+        self.checks: dict[str, bool | None] = {}
         self._floats: dict[str, _Float] = {}
-
-    @cached_property
-    def values(self) -> Declared[str]:
-        """The text of each value, or None if it was not measured. A notebook may add its own."""
-        confidence = vars(self.parameters)["confidence"]
-        general = {"confidence": lambda: f"{confidence * 100:g}%"}
-        return Declared("value", general | part(self.name, "values").values(self))
-
-    @cached_property
-    def checks(self) -> Declared[bool]:
-        """Whether each checked sentence holds, or None if that is open. A notebook may add its own."""
-        return Declared("check", part(self.name, "values").checks(self))
+        self._without_data: set[str] = set()
 
     @cached_property
     def derived(self) -> list[Finding]:
         """What follows from the post's own figures."""
-        return list(part(self.name, "rules").derived(self.parameters))
+        return list(ANALYSES[self.name].derived(self.parameters))
 
     def findings(self, run: Run) -> list[Finding]:
-        return findings_of(self.name, run, self.parameters)
+        return findings_of(run, self.name, self.parameters)
 
     def finding(self, claim: str, runs: Iterable[Run] | None = None) -> Finding:
         """The first finding with a figure on a claim, among the text's runs or among `runs`."""
@@ -86,30 +98,57 @@ class Study(Generic[P]):
             for finding in self.findings(run):
                 if finding.id == claim and finding.evidence:
                     return finding
-        raise NoData(claim)
-
-    def has(self, table: str) -> bool:
-        """Whether a figure of this table has any run to show. If not, the notebook says so."""
-        if not self.runs.drawn(table):
-            display.paragraph(f"None of the chosen runs has the table {table}, so there is nothing to show.")
-        return bool(self.runs.drawn(table))
+        raise NoData(f"a finding on claim {claim}")
 
     def describe_runs(self) -> None:
-        """Say which runs the notebook is about."""
+        """Say which runs the notebook is about, and list this study's tables in each."""
         about = latex.listed([run.label for run in self.runs.text])
-        lead = f"The text is about {about}." if about else "None of the chosen runs has measured this study."
-        current = self.runs.current
-        joins = current and current.name not in [run.name for run in self.runs.text]
-        display.caption(lead + " Your run joins the figures and the claims." * bool(joins))
+        lead = f"The numbers are from {about}." if about else "No chosen run has measured this study."
+        if self.runs.current and self.runs.current not in self.runs.text:
+            lead += " Your run joins the figures and the claims."
+        display.caption(lead)
+        tables = {
+            run.name: ", ".join(table for table in run.info["tables"] if table.startswith(f"{self.name}_"))
+            for run in self.runs.all
+        }
+        if tables:
+            display.table(pd.DataFrame({"Run": list(tables), "Its tables": list(tables.values())}))
+
+    @contextmanager
+    def section(self, *prefixes: str) -> Iterator[None]:
+        """Run a block that needs data. If it raises NoData, say so in one line and go on.
+
+        The paper then marks as not measured each key that was not set, if it is one of `prefixes` or starts
+        with one and a dot. Any other error stops the notebook.
+        """
+        try:
+            yield
+        except NoData as lack:
+            plt.close("all")
+            self._without_data.update(prefixes)
+            display.paragraph(str(lack))
+
+    def value(self, key: str, label: str, quantity: Quantity, unit: str = "", digits: int | None = 3) -> None:
+        """Show a result beside its label, and keep it for `\\val`. One that is missing is not shown."""
+        self.values[require_key(key)] = value = Value(quantity, unit, digits)
+        if not value.missing:
+            display.labelled(label, str(value), f"{self.name}.{key}")
+
+    def check(self, key: str, question: str, holds: bool | None) -> None:
+        """Show the answer to a question, and keep it for `\\checked`, whose words say that it is yes."""
+        self.checks[require_key(key)] = holds
+        display.labelled(question, ANSWERS[check_state(holds)], f"{self.name}.{key}")
 
     def say(self, sentence: str, check: str | Sequence[str] = ()) -> None:
         """Show a sentence, with each `{key}` replaced by that value. It is marked unless its checks hold."""
-        texts = {key: self.values[key] for key in FIELD.findall(sentence)}
-        states = {check_state(self.checks[key]) for key in ([check] if isinstance(check, str) else check)}
-        warning = next((WARNINGS[state] for state in ("false", "unknown") if state in states), "")
-        if None in texts.values():
-            warning = "[The chosen runs lack the data for this sentence.]"
-        display.answer(FIELD.sub(lambda field: texts[field[1]] or "(not measured)", sentence), warning)
+        values = {key: as_value(_look_up("value", self.values, key)) for key in FIELD.findall(sentence)}
+        keys = [check] if isinstance(check, str) else check
+        states = {check_state(_look_up("check", self.checks, key)) for key in keys}
+        if any(value.missing for value in values.values()):
+            display.paragraph("The chosen runs lack the data for this sentence.")
+        else:
+            warning = next((text for state, text in WARNINGS.items() if state in states), "")
+            display.answer(FIELD.sub(lambda field: str(values[field[1]]), sentence), warning)
 
     def look(self, frame: pd.DataFrame, caption: str = "") -> None:
         """Show a table that the paper does not use. Cells may be text, numbers or estimates."""
@@ -121,7 +160,7 @@ class Study(Generic[P]):
         words = latex.escape(message)
         if check:
             words = f"\\checked{{{self.name}.{require_key(check)}}}{{{words}}}"
-        return f"\\textbf{{{words}}} " * bool(message)
+        return f"\\textbf{{{words}}} " if message else ""
 
     def figure(
         self,
@@ -192,16 +231,29 @@ class Study(Generic[P]):
         verdicts = [finding.verdict for finding in found if finding.id == claim]
         return next((verdict for verdict in verdicts if verdict != "untested"), "untested")
 
+    def _unmeasured(self) -> list[str]:
+        """The article's keys that belong to a section which had no data."""
+        return [
+            key
+            for key in quoted_keys(self.name)
+            if any(f"{key}.".startswith(f"{prefix}.") for prefix in self._without_data)
+        ]
+
+    def _states(self) -> dict[str, str]:
+        """The state of each check, by its key in the article."""
+        checks = dict.fromkeys(self._unmeasured()) | self.checks
+        return {f"{self.name}.{require_key(key)}": check_state(holds) for key, holds in checks.items()}
+
     def _definitions(self) -> Iterable[str]:
-        prefix = f"{self.name}."
-        yield from value_lines(self.values.everything(), prefix)
+        confidence = Value(100 * self.parameters.confidence, "%", digits=None)
+        values = dict.fromkeys(self._unmeasured()) | {"confidence": confidence} | self.values
+        yield from value_lines(values, f"{self.name}.")
         ids = [claim["id"] for claim in published(self.name)["claims"]]
         yield from value_lines({f"{claim}.verdict": self._verdict(claim) for claim in ids})
-        for key, holds in self.checks.everything().items():
-            yield f"\\setcheck{{{prefix}{key}}}{{{check_state(holds)}}}\n"
-        for key in dict.fromkeys([*part(self.name, "values").FLOATS, *self._floats]):
-            kept = self._floats.get(key, _Float("", "", "", []))
-            yield f"\\setfloat{{{prefix}{key}}}{{{kept.kind}}}{{{kept.body}}}\n"
+        for key, state in self._states().items():
+            yield f"\\setcheck{{{key}}}{{{state}}}\n"
+        for key, kept in (dict.fromkeys(self._unmeasured(), _Float("", "", "", [])) | self._floats).items():
+            yield f"\\setfloat{{{self.name}.{key}}}{{{kept.kind}}}{{{kept.body}}}\n"
 
     def _export(self) -> Export:
         # With no run of the reader's, the terminal gives the advice of the run that leads the text.
@@ -209,9 +261,7 @@ class Study(Generic[P]):
         return Export(
             text_runs=[run.name for run in self.runs.text],
             floats={f"{self.name}.{key}": kept.runs for key, kept in self._floats.items()},
-            checks={
-                f"{self.name}.{key}": check_state(holds) for key, holds in self.checks.everything().items()
-            },
+            checks=self._states(),
             reports={run.name: study_report(self.name, run, self.parameters) for run in reported},
         )
 

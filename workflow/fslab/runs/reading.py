@@ -10,6 +10,7 @@ import pandas as pd
 
 from fslab import traces
 from fslab.errors import UserError
+from fslab.runs.tables import require_table
 from fslab.runs.writing import CURRENT, FORMAT, TRACE, TRACE_FILE
 
 
@@ -48,7 +49,10 @@ class Run:
         return {**tables, **self.info.get("traces", {})}
 
     def has(self, table: str) -> bool:
-        return table in self.info["tables"]
+        if table in self.info["tables"]:
+            return True
+        require_table(table)
+        return False
 
     def table(self, name: str) -> pd.DataFrame:
         """A table such as `mail_sizes`, with a `run` column. It is empty if the run lacks it.

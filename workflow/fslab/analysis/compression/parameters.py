@@ -1,27 +1,28 @@
 """What a reader can change in notebooks/compression.ipynb, which says what each parameter means."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from fslab.analysis import disk
-from fslab.analysis.parameters import refuse, require_between, require_choice, require_confidence
+from fslab.analysis.parameters import NotebookParameters, refuse, require_between, require_choice
 
 CACHE_STATES = ("primed", "cold")
 
 
 @dataclass(frozen=True)
-class Parameters:
-    confidence: float = 0.95
-    hard_disk: str = "laptop-2009"
-    disk_changes: dict[str, Any] = field(default_factory=dict)
-    cache: str = "primed"
-    overlap: bool = True
-    spread: float = 0
-    distance: float = 0.5
-    launch_seconds: float = 0
+class Parameters(NotebookParameters):
+    study = "compression"
+
+    hard_disk: str
+    disk_changes: dict[str, Any]
+    cache: str
+    overlap: bool
+    spread: float
+    distance: float
+    launch_seconds: float
 
     def __post_init__(self) -> None:
-        require_confidence(self.confidence)
+        super().__post_init__()
         require_choice("hard_disk", self.hard_disk, disk.profiles())
         require_choice("cache", self.cache, CACHE_STATES)
         require_choice("overlap", self.overlap, (True, False))

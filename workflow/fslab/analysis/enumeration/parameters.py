@@ -1,25 +1,26 @@
 """What the enumeration notebook lets a reader change."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 from fslab.analysis import disk as disks
-from fslab.analysis.parameters import refuse, require_between, require_choice, require_confidence
+from fslab.analysis.parameters import NotebookParameters, refuse, require_between, require_choice
 
 
 @dataclass(frozen=True)
-class Parameters:
+class Parameters(NotebookParameters):
     """The notebook's first cell says what each one means."""
 
-    confidence: float = 0.95
-    disk: str = "desktop"
-    disk_changes: Mapping[str, Any] = field(default_factory=dict)
-    offset: float = 0.0
-    stretch: float = 1.0
+    study = "enumeration"
+
+    disk: str
+    disk_changes: Mapping[str, Any]
+    offset: float
+    stretch: float
 
     def __post_init__(self) -> None:
-        require_confidence(self.confidence)
+        super().__post_init__()
         require_choice("disk", self.disk, disks.profiles())
         require_between("offset", self.offset, 0, 0.9999)
         require_between("stretch", self.stretch, 0.001)

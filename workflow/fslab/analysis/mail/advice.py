@@ -88,7 +88,7 @@ def _measured_space(sizes: pd.DataFrame) -> Iterator[tuple[str, Table]]:
             Measure.exact(row.compression, data.ashift_name(row.ashift), row.space)
             for row in rows.itertuples()
         ]
-        title = "Measured space" + " in the guest" * (place == "guest")
+        title = "Measured space in the guest" if place == "guest" else "Measured space"
         workload = f"{data.describe(rows)} on {rows.system.iloc[0]}"
         best = [
             f"{row.compression} at {data.ashift_name(row.ashift)} ({number(row.space, '%')} of the mail)"

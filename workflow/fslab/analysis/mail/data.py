@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from fslab.analysis import stats
-from fslab.analysis.choice import RunChoice, per_run
+from fslab.analysis.choice import NoData, per_run
 from fslab.analysis.stats import Estimate
 from fslab.runs.reading import Run
 
@@ -102,18 +102,6 @@ def rate_over_one_writer(frame: pd.DataFrame, workload: str, confidence: float) 
     return stats.ratio(one, other, confidence, paired=True)
 
 
-def serving(runs: RunChoice) -> list[Run]:
-    """The first of the text's runs that timed delivery, or failing that anything."""
-    timed = runs.having("mail_times")
-    return ([run for run in timed if (run.table("mail_times").workload == "delivery").any()] or timed)[:1]
-
-
-def seconds_over_off(frame: pd.DataFrame, workload: str, setting: str, confidence: float) -> Estimate:
-    """A setting's seconds in a workload, over those without compression."""
-    seconds = by_setting(frame[frame.workload == workload], "seconds")
-    return stats.ratio(seconds.get(setting, []), seconds.get("off", []), confidence)
-
-
 def frontier(frame: pd.DataFrame, cost: str) -> pd.DataFrame:
     """The rows that no other beats in both `cost` and `space`, the cheapest first."""
     ordered = frame.sort_values([cost, "space"])
@@ -125,13 +113,6 @@ def choice(frame: pd.DataFrame, tolerance: float) -> pd.Series:
     offered = frame[frame.in_zfs]
     close = offered[offered.space <= offered.space.min() * (1 + tolerance)]
     return close.iloc[int((close.compress_seconds + close.decompress_seconds).argmin())]
-
-
-def weighted_choice(frame: pd.DataFrame, space_weight: float) -> str | None:
-    """The codec with the least space^weight × cpu^(1 - weight). A weight of 0.5 ranks as the post does."""
-    codecs = frame[frame.in_zfs & (frame.cpu > 0)]
-    cost = codecs.space**space_weight * codecs.cpu ** (1 - space_weight)
-    return None if codecs.empty else str(codecs.compression[cost.idxmin()])
 
 
 def main_pool(run: Run) -> pd.DataFrame:
@@ -147,12 +128,11 @@ def main_pool(run: Run) -> pd.DataFrame:
 
 
 def space_of(frame: pd.DataFrame, setting: str, ashift: int) -> float:
-    """One setting's space, in percent of the mail's size. It is a KeyError if the frame lacks it."""
-    return float(
-        dict(zip(zip(frame.compression, frame.ashift, strict=True), frame.space, strict=True))[
-            setting, ashift
-        ]
-    )
+    """One setting's space, in percent of the mail's size."""
+    rows = frame[(frame.compression == setting) & (frame.ashift == ashift)]
+    if rows.empty:
+        raise NoData(f"the space of {setting} at ashift {ashift}")
+    return float(rows.space.iloc[-1])
 
 
 def ashift_name(ashift: float) -> str:
@@ -173,10 +153,11 @@ def size_table(sizes: pd.DataFrame, settings: Sequence[str]) -> pd.DataFrame:
     return table
 
 
-def cpu_over(run: Run, setting: str, rival: str, confidence: float) -> Estimate:
-    """One codec's time to compress over another's."""
-    seconds = by_setting(run.table("mail_codecs").sort_values("repetition"), "compress_seconds")
-    return stats.ratio(seconds[setting], seconds[rival], confidence, paired=True)
+def compress_seconds(run: Run) -> dict[str, pd.Series]:
+    """Each codec's times to compress the mail, in the order of the repetitions."""
+    if not run.has("mail_codecs"):
+        return {}
+    return by_setting(run.table("mail_codecs").sort_values("repetition"), "compress_seconds")
 
 
 def describe(rows: pd.DataFrame) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fslab.analysis.parameters import require_between, require_confidence, require_list
+from fslab.analysis.parameters import NotebookParameters, require_between, require_list
 
 SETTINGS = (
     *("off", "zle", "lzjb", "lz4"),
@@ -13,14 +13,15 @@ SETTINGS = (
 
 
 @dataclass(frozen=True)
-class Parameters:
-    confidence: float = 0.95
-    tolerance: float = 0.05
-    space_weight: float = 0.5
-    tabulated: Sequence[str] = ("off", "lzjb", "lz4", "gzip-1", "gzip-5", "gzip-9", "zstd-3", "zstd-9")
+class Parameters(NotebookParameters):
+    study = "mail"
+
+    tolerance: float
+    space_weight: float
+    tabulated: Sequence[str]
 
     def __post_init__(self) -> None:
-        require_confidence(self.confidence)
+        super().__post_init__()
         require_between("tolerance", self.tolerance, 0, 1)
         require_between("space_weight", self.space_weight, 0, 1)
         require_list("tabulated", self.tabulated, SETTINGS)

@@ -130,10 +130,9 @@ def ratios_match(frame: pd.DataFrame) -> Answer | None:
 
 
 @per_run
-def _reader_parts(run: Run, confidence: float) -> dict[str, Part] | None:
-    if not run.has("mail_codecs"):
-        return None
-    seconds = data.by_setting(run.table("mail_codecs").sort_values("repetition"), "compress_seconds")
+def reader_parts(run: Run, confidence: float) -> dict[str, Part] | None:
+    """Each part of M5, if the run timed all the codecs that it compares."""
+    seconds = data.compress_seconds(run)
     if not {"lz4", "gzip-5", "lz4hc-3", "lz4hc-9", "lzma-3", "lzma-9"} <= seconds.keys():
         return None
 
@@ -177,18 +176,8 @@ def _reader_parts(run: Run, confidence: float) -> dict[str, Part] | None:
     }
 
 
-def reader_parts(run: Run, confidence: float) -> tuple[dict[str, bool | None], Estimate] | None:
-    """The answer to each of M5's parts, and the next fastest codec's time over lz4's."""
-    parts = _reader_parts(run, confidence)
-    return (
-        ({name: part.holds for name, part in parts.items()}, parts["lz4 is fastest"].estimate)
-        if parts
-        else None
-    )
-
-
 def _reader_is_right(run: Run, confidence: float) -> Answer | None:
-    if not (parts := _reader_parts(run, confidence)):
+    if not (parts := reader_parts(run, confidence)):
         return None
     words = {True: "yes", False: "no", None: "unclear"}
     detail = "; ".join(f"{name}: {words[part.holds]}" for name, part in parts.items())

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from fslab.analysis import latex
+from fslab.analysis.catalogue import ANALYSES, findings_of
 from fslab.analysis.claims import Finding, published
 from fslab.analysis.run_report.model import Measure, Section, StudyReport, Table, Verdict
-from fslab.analysis.shape import findings_of, part
 from fslab.analysis.stats import Estimate
 from fslab.runs.reading import Run
 
@@ -28,7 +28,9 @@ def _words(finding: Finding) -> str:
 
 def _figure(finding: Finding, with_verdict: bool) -> str:
     value = latex.interval(finding.estimate, finding.unit)
-    here = "Here" + f" ({finding.verdict})" * with_verdict + f" {value}" * (value != "–")
+    here = f"Here ({finding.verdict})" if with_verdict else "Here"
+    if value != "–":
+        here += f" {value}"
     return f"{here}: {finding.note.rstrip('.')}."
 
 
@@ -62,13 +64,13 @@ def skipped(study: str, run: Run) -> Iterator[str]:
 
 
 def study_report(study: str, run: Run, parameters: Any = None) -> StudyReport:
-    """One study's part of a run's report, by default with the parameters that its notebook starts with."""
-    parameters = parameters or part(study, "parameters").Parameters()
+    """One study's part of a run's report, by default with the parameters that are saved in its notebook."""
+    parameters = parameters or ANALYSES[study].parameters.saved()
     sections = [
         replace(section, tables=[table for table in section.tables if table.measures])
-        for section in part(study, "advice").sections(run, parameters)
+        for section in ANALYSES[study].advise(run, parameters)
     ]
-    found = findings_of(study, run, parameters)
+    found = findings_of(run, study, parameters)
     return StudyReport(study, sections, list(verdicts(study, found)), list(skipped(study, run)))
 
 

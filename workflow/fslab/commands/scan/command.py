@@ -44,7 +44,7 @@ def scan(
 
     if not image:
         raise UserError("IMAGE is empty. Name a raw image or an unmounted device.")
-    parameters = Parameters(disk=disk)
+    parameters = Parameters.saved(disk=disk)
     if keep is not None:
         require_new_name(KEPT, keep)
 
