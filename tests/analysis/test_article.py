@@ -1,21 +1,18 @@
 """The article's source, and the macros through which it reaches the results."""
 
-import ast
-import dataclasses
 import json
 import re
 import subprocess
 
+import numpy as np
 import pytest
 
 from fslab.analysis import latex, scorecard
-from fslab.analysis.article import value_lines
-from fslab.analysis.shape import part
+from fslab.analysis.article import Value, quoted_keys, value_lines
 from fslab.analysis.stats import Estimate
-from fslab.analysis.study import Study
 from fslab.config import STUDIES
 from fslab.pipeline.ending import marked_sentences
-from fslab.runtime.paths import PACKAGE, ROOT
+from fslab.runtime.paths import ROOT
 from support.environment import require
 from support.sections import run_notebook
 
@@ -61,20 +58,39 @@ def test_a_declared_key_without_data_is_marked(tmp_path):
 
 @pytest.mark.pipeline
 def test_a_value_can_be_given_without_its_interval_or_as_its_range(tmp_path):
-    values = "".join(value_lines({"x": latex.interval(Estimate(1500, -2, 2000), "MB/s"), "y": "7%"}))
+    values = "".join(value_lines({"x": Value(Estimate(1500, -2, 2000), "MB/s"), "y": "7%"}))
     assert not typeset(tmp_path, values + r"\central{x}; \range{x}; \central{y}; \range{b}").returncode
     text = subprocess.check_output(["pdftotext", "t.pdf", "-"], cwd=tmp_path, text=True)
     assert text.startswith("1,500 MB/s; −2 to 2,000 MB/s; 7%; [not measured]")
 
 
 @pytest.mark.parametrize("study", STUDIES)
-def test_every_value_and_check_is_used(study):
-    sources = [ROOT / f"notebooks/{study}.ipynb", *ROOT.glob(f"paper/{study}/*.tex")]
-    words = set(
-        re.findall(r"[\w.-]+", "".join(path.read_text() for path in sources).replace(f"{study}.", ""))
-    )
-    about, values = Study(study, part(study, "parameters").Parameters()), part(study, "values")
-    assert {*values.values(about), *values.checks(about)} - words == set()
+def test_searching_the_notebook_for_a_key_of_the_paper_finds_its_cell(study):
+    cells = json.loads((ROOT / f"notebooks/{study}.ipynb").read_text())["cells"]
+    source = "".join(line for cell in cells if cell["cell_type"] == "code" for line in cell["source"])
+    assert quoted_keys(study)
+    assert [key for key in quoted_keys(study) if f'"{key}"' not in source] == []
+
+
+@pytest.mark.parametrize(
+    ("value", "printed"),
+    [
+        (Value(np.int64(72)), "72"),
+        (Value(np.float64(101.7), "%", 2), "102%"),
+        (Value(97.5, "%", digits=None), "97.5%"),
+        (Value(1.84e8, "bytes"), "184 MB"),
+        (Value((3.46, 50.2), "×", 2), "3.5 to 50×"),
+        (Value(Estimate(19.2, 3.46, 50.2), "×", 2), "19× [3.5, 50]"),
+    ],
+)
+def test_a_value_is_formatted_when_it_is_printed(value, printed):
+    assert not value.missing
+    assert str(value).replace("\N{NO-BREAK SPACE}", " ") == printed
+
+
+@pytest.mark.parametrize("quantity", [None, np.nan, Estimate(np.nan), (1, np.nan)])
+def test_a_missing_number_is_never_printed(quantity):
+    assert list(value_lines({"x": quantity})) == ["\\setmissing{x}\n"]
 
 
 def test_every_kept_finding_can_be_put_in_words():
@@ -92,19 +108,6 @@ def test_the_run_names_the_line_of_a_marked_sentence():
 def test_the_text_has_few_branches():
     source = "".join(file.read_text() for file in (ROOT / "paper").rglob("*.tex"))
     assert 0 < len(re.findall(r"\\if[a-z]", source)) <= 40
-
-
-@pytest.mark.parametrize("study", STUDIES)
-def test_each_study_has_the_same_files_and_its_notebooks_defaults(study):
-    files = {file.stem for file in (PACKAGE / "analysis" / study).glob("*.py")}
-    assert {"post", "parameters", "data", "rules", "values", "advice"} <= files
-    cells = json.loads((ROOT / f"notebooks/{study}.ipynb").read_text())["cells"]
-    (source,) = [
-        "".join(cell["source"]) for cell in cells if "parameters" in cell["metadata"].get("tags", [])
-    ]
-    given = {line.targets[0].id: ast.literal_eval(line.value) for line in ast.parse(source).body}
-    defaults = dataclasses.asdict(part(study, "parameters").Parameters())
-    assert json.dumps({name: given[name] for name in defaults}) == json.dumps(defaults)
 
 
 @pytest.mark.pipeline

@@ -65,19 +65,10 @@ def test_an_unknown_kind_of_evidence_gets_the_choices():
 
 
 def test_a_choice_that_leaves_no_data_says_so(capsys):
-    study = Study("mail", Parameters(), ["linux-images"])
-    study.describe_runs()
-    study.say("Use {model.12.choice}.")
-    assert not study.has("mail_times")
-    Summary(["current"], ["native"]).say_findings()
+    Study("mail", Parameters.saved(), ["linux-images"]).describe_runs()
+    Summary(["current"], ["native"]).say_what_is_left_out()
     shown = capsys.readouterr().out
-    for words in ("has measured this study", "lack the data", "nothing to show", "leave no finding"):
-        assert words in shown
-
-
-def test_a_mistyped_key_in_a_notebook_names_the_right_one():
-    with pytest.raises(UserError, match=r"nearest are model\.12\.choice"):
-        Study("mail", Parameters()).say("{model.12.choise}")
+    assert "No chosen run has measured this study" in shown and "leave no finding" in shown
 
 
 def test_runs_filters_the_scorecard():
@@ -89,7 +80,7 @@ def test_runs_filters_the_scorecard():
 
 def built_for_mail(current):
     """The claims of a build that selected only the mail study."""
-    Study("mail", Parameters(), current_run=current).claims_table().to_csv("mail.csv", index=False)
+    Study("mail", Parameters.saved(), current_run=current).claims_table().to_csv("mail.csv", index=False)
     scorecard.read_claims(["mail.csv"]).to_csv(current.with_name("claims.csv"), index=False)
     return Summary(None, EVIDENCE, current)
 
@@ -106,11 +97,13 @@ def test_the_readers_native_evidence_leads_the_scorecard_and_changes_no_text(
         mail_run(tmp_path / "results/run", lambda times: times.assign(evidence=evidence))
     )
     assert list(summary.scorecard.query("id == 'M4'").run) == order
-    assert summary.tally.to_dict() == Summary(None, EVIDENCE).tally.to_dict()
+    assert list(summary.verdicts_behind_the_text()) == list(
+        Summary(None, EVIDENCE).verdicts_behind_the_text()
+    )
 
 
 def test_a_build_of_one_study_keeps_the_whole_scorecard_and_says_so(current, capsys):
     summary = built_for_mail(current)
     assert set(summary.scorecard.query("verdict != 'untested'").study) == set(STUDIES)
-    summary.say_findings()
+    summary.say_what_is_left_out()
     assert "The last build left out file compression, disk images and" in capsys.readouterr().out

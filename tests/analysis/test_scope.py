@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from fslab.analysis.shape import findings_of, part
 
 from fslab.analysis import scorecard
+from fslab.analysis.catalogue import ANALYSES, findings_of
 from fslab.analysis.claims import Part, claims_table, decisive
 from fslab.analysis.images import advice, data
 from fslab.analysis.run_report.build import verdicts
@@ -20,7 +20,7 @@ from support.image_runs import AS_POSTED, made_up_run
 
 
 def found(study, run):
-    findings = findings_of(study, run, part(study, "parameters").Parameters())
+    findings = findings_of(run, study, ANALYSES[study].parameters.saved())
     return {finding.id: finding for finding in reversed(findings)}
 
 

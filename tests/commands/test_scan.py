@@ -140,7 +140,7 @@ def layout_of(blocks, capacity):
     walk, scan = (traces.Trace.of((block, 1) for block in order) for order in (blocks, sorted(blocks)))
     volume = dict.fromkeys(stored.COPIED, 1) | {"filesystem": "apfs", "written_by": "other", "bytes": 1}
     volume |= {"volume": 1, "capacity_bytes": capacity, "walk_trace": walk, "scan_trace": scan}
-    (layout,) = scans.layouts(pd.DataFrame(stored.rows([volume])), Parameters())
+    (layout,) = scans.layouts(pd.DataFrame(stored.rows([volume])), Parameters.saved())
     return layout, walk
 
 

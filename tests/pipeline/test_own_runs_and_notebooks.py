@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 
 import pytest
 
@@ -21,17 +20,13 @@ def copy_notebook(source, folder, old, new):
     (folder / "notebooks" / source.name).write_text(source.read_text().replace(old, new))
 
 
-def test_kept_runs_and_released_notebooks_reach_the_pdf(tmp_path, mail_run):
+def test_kept_runs_and_a_copied_notebook_reach_the_pdf(tmp_path, mail_run):
     labelled = {"scale": "default", "studies": ["mail"], "seed": 1, "labels": ["50% $SSD_1"], "overrides": {}}
     mail_run(tmp_path / "data/runs/before", config=labelled)
     mail_run(tmp_path / "data/runs/after", config=labelled)
-    released = ROOT / "tests/compat/notebooks"
-    copy_notebook(released / "mail.ipynb", tmp_path, "tolerance = 0.05", "tolerance = 1 / 4")
-    shutil.copy(released / "summary.ipynb", tmp_path / "notebooks")
-    output = " ".join(fslab(tmp_path, *MAIL).split())
-    assert output.count("uses fslab's own notebook with your copy's parameter values") == 2
-    assert "(ashift 12), use lz4" in output
-    assert (tmp_path / "results/notebooks/mail.yours.ipynb").exists()
+    copy_notebook(ROOT / "notebooks/mail.ipynb", tmp_path, "tolerance = 0.05", "tolerance = 1 / 4")
+    for command in (MAIL, ("report", "before")):
+        assert "(ashift 12), use lz4" in " ".join(fslab(tmp_path, *command).split())
     text = pdf_text(tmp_path)
     said = ["Your run starts on page", "Kept run before", "Kept run after", "Mail on ZFS, on 50% $SSD_1"]
     said += ["within 25% of the", "that is lz4", "shared measures changed", "not rebuilt in this copy"]
@@ -43,6 +38,15 @@ def test_a_wrong_parameter_stops_the_build_with_one_message(tmp_path):
     copy_notebook(ROOT / "notebooks/mail.ipynb", tmp_path, "tolerance = 0.05", "tolerance = 5")
     output = fslab(tmp_path, *MAIL, status=1)
     assert output.count("mail.ipynb: The parameter tolerance cannot be 5.\nGive a number from 0 to 1.") == 1
+
+
+def test_a_misspelt_column_stops_the_build(tmp_path):
+    copy_notebook(
+        ROOT / "notebooks/mail.ipynb", tmp_path, "data.main_pool(run)", "data.main_pool(run)[['spaec']]"
+    )
+    output = fslab(tmp_path, *MAIL, status=1)
+    assert "KeyError" in output and "spaec" in output
+    assert not (tmp_path / "results/paper.pdf").exists()
 
 
 def test_the_reference_runs_can_be_measured_again(tmp_path, scratch_parent):

@@ -79,7 +79,7 @@ def stored(folder, rows):
 
 
 def verdicts(run):
-    return {finding.id: finding.verdict for finding in reversed(rules.evaluate(run, Parameters()))}
+    return {finding.id: finding.verdict for finding in reversed(rules.evaluate(run, Parameters.saved()))}
 
 
 def test_the_spread_is_recovered_from_means_alone():
@@ -92,7 +92,7 @@ def test_the_spread_is_recovered_from_means_alone():
 def test_what_the_posts_own_table_shows():
     table = post.table()
     assert (round(table.spread.min(), 2), round(table.spread.max(), 2)) == (0.09, 0.69)
-    found = {finding.id: finding for finding in rules.derived(Parameters())}
+    found = {finding.id: finding for finding in rules.derived(Parameters.saved())}
     assert found["M1"].estimate.value == pytest.approx(0.015003015 / 0.013774746)
     assert (found["M1"].verdict, found["M4"].verdict) == ("inconclusive", "supported")
 
@@ -115,7 +115,9 @@ def test_one_writer_alone_can_refute_gzip_5_but_not_confirm_it(tmp_path, as_post
 
 
 def test_what_cannot_be_tested_says_why(tmp_path):
-    found = {finding.id: finding for finding in rules.evaluate(stored(tmp_path, without_zfs()), Parameters())}
+    found = {
+        finding.id: finding for finding in rules.evaluate(stored(tmp_path, without_zfs()), Parameters.saved())
+    }
     assert (found["M1"].verdict, found["M1"].note) == ("untested", "It needs root.")
     assert (found["M3"].evidence, found["M3"].verdict) == ("modelled", "consistent")
     assert verdicts(stored(tmp_path, made_up(corpus="synthetic")))["M3"] == "untested"
@@ -134,13 +136,12 @@ def test_the_frontier_and_the_choices():
     frame = frame.assign(compress_seconds=frame.cpu, decompress_seconds=0)
     assert list(data.frontier(frame, "cpu").compression) == ["a", "b", "d"]
     assert [data.choice(frame, share).compression for share in (0, 0.05, 0.5)] == ["d", "b", "a"]
-    assert [data.weighted_choice(frame, weight) for weight in (0, 1)] == ["a", "d"]
 
 
 def test_a_freebsd_server_gets_advice_for_its_own_dataset(tmp_path):
     rows = made_up()
     next(row for row in rows["mail_times"] if row["workload"] == "cold read")["cold"] = False
-    prediction, dataset = advice.sections(stored(tmp_path, rows), Parameters())
+    prediction, dataset = advice.sections(stored(tmp_path, rows), Parameters.saved())
     assert prediction.advice[0].startswith("With 4 KiB sectors (ashift 12), use gzip-5")
     assert dataset.disk == "your ZFS dataset"
     assert dataset.advice[-1].startswith("gzip-5 copies fastest")
@@ -156,15 +157,17 @@ def test_a_freebsd_server_gets_advice_for_its_own_dataset(tmp_path):
 )
 def test_a_wrong_parameter_gets_the_valid_choices(wrong, cure):
     with pytest.raises(UserError, match=cure):
-        Parameters(**wrong)
+        Parameters.saved(**wrong)
 
 
 @pytest.mark.pipeline
-def test_the_notebook_names_its_choice_and_follows_the_tolerance(tmp_path, capsys):
+def test_the_notebooks_choices_follow_the_tolerance_and_the_weight(tmp_path):
     stored(tmp_path, made_up())
-    for tolerance, choice in ((0.05, "gzip-5"), (0.5, "lz4")):
-        run_notebook("mail", {"current_run": tmp_path, "runs": ["current"], "tolerance": tolerance})
-        assert f"use compression={choice}:" in capsys.readouterr().out
+    for tolerance, weight, choice, weighted in ((0.05, 1, "gzip-5", "gzip-5"), (0.5, 0, "lz4", "lz4")):
+        given = {"current_run": tmp_path, "runs": ["current"], "tolerance": tolerance, "space_weight": weight}
+        values = run_notebook("mail", given)["study"].values
+        assert str(values["model.12.choice"]) == choice
+        assert str(values["model.12.weighted"]) == weighted
 
 
 FALSE, UNKNOWN = " [not true of this data]", " [not shown by this data]"

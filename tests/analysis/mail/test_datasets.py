@@ -1,90 +1,26 @@
-"""The map of layouts and the test of the model on other trees: their units, and what the analysis says."""
-
-import json
-import os
-import random
+"""What the notebook says of the model's errors on other trees."""
 
 import pytest
 
-from fslab.analysis.choice import RunChoice, choose_runs
-from fslab.analysis.mail import datasets
-from fslab.errors import Unavailable
-from fslab.runs.reading import load_run
+from fslab.analysis.runs import load_runs
 from fslab.runs.writing import write_run
-from fslab.studies import mail
 from fslab.studies.mail import trees
-from support.columns import explained_columns
+from support.sections import run_notebook
 
 
-def steps_of(site, name):
-    return [step for unit in mail.units(site) if unit.name == name for step in unit.steps]
-
-
-def test_the_map_sizes_the_same_mail_as_files_and_as_mboxes(make_site, put, tmp_path):
-    put(tmp_path, {f"cur/{number}": random.Random(number).randbytes(1024) for number in range(128)})
-    mapped = {"compressions": ["off"], "ashifts": [12], "layouts": ["single", "raidz2:6"]}
-    site = make_site(*mail.PROGRAMS, mail=str(tmp_path), study={"mail": {"mapped": mapped}})
-    (step,) = steps_of(site, "map")
-    rows = {(row.values["store"], row.values["layout"]): row.values for row in step.work()}
-    # 128 sectors or 32, and on RAIDZ2 each small file has two more of parity where a record has half.
-    for layout, sectors in (("single", 128 - 32), ("raidz2:6", 3 * 128 - 48)):
-        more = rows["Maildir", layout]["disk_bytes"] - rows["mbox", layout]["disk_bytes"]
-        assert sectors <= more / 4096 <= 1.4 * sectors
-    assert all(row.keys() <= explained_columns("mail_map") for row in rows.values())
-
-
-def test_a_missing_tree_is_skipped_with_the_cure(make_site, tmp_path):
-    checked = {"trees": {"source": str(tmp_path / "absent")}, "cases": [{"compression": "lz4", "ashift": 9}]}
-    (step,) = steps_of(make_site(study={"mail": {"checked": checked}}), "trees")
-    with pytest.raises(Unavailable, match=r"checked\.trees\.source"):
-        list(step.work())
-
-
-@pytest.mark.guest
-def test_a_tree_is_predicted_encrypted_and_with_a_special_vdev(make_site, put, tmp_path):
-    generator = random.Random(0)
-    words = [generator.randbytes(generator.randint(1, 4)).hex().encode() for _ in range(2000)]
-    sizes = [int(generator.lognormvariate(6.5, 1.8)) for _ in range(300)]
-    files = {f"secret{n % 40}/{n}": b" ".join(generator.choices(words, k=k)) for n, k in enumerate(sizes)}
-    put(tmp_path, files)
-    os.link(tmp_path / "secret0/0", tmp_path / "hard")
-    os.symlink("secret0", tmp_path / "soft")
-    special = {"layout": "raidz2:6", "special_small_blocks": 8192}
-    cases = [
-        {"compression": "lz4", "ashift": 9, "encrypted": True},
-        {"compression": "lz4", "ashift": 12, **special},
-    ]
-    site = make_site(
-        "fs-zsize", study={"mail": {"checked": {"trees": {"other": str(tmp_path)}, "cases": cases}}}
-    )
-    for step in trees.checked(site).steps:
-        if obstacle := step.obstacle():
-            pytest.skip(obstacle)
-        measured, expected = (row.values for row in step.work())
-        assert expected["used_bytes"] == pytest.approx(measured["used_bytes"], rel=0.02)
-        # The pool's own records are on the special vdev too.
-        assert measured["special_bytes"] - expected["special_bytes"] == pytest.approx(0, abs=400_000)
-        assert measured["files"] == 300 and "secret" not in json.dumps([measured, expected])
-
-
+@pytest.mark.pipeline
 @pytest.mark.parametrize(("misses", "passes"), [(1, True), (2, False)])
 def test_the_model_passes_if_nine_cases_in_ten_are_close(tmp_path, misses, passes):
     def row(number, used, evidence):
         case = trees.DEFAULTS | {"tree": "source", "compression": f"zstd-{number}", "ashift": 9}
+        case |= {"files": 1, "input_bytes": 1000, "zfs_version": "2.3.2"}
         return case | {"used_bytes": used, "disk_bytes": used, "special_bytes": 0, "evidence": evidence}
 
     measured = [row(number, 1000, "native") for number in range(10)]
     expected = [row(number, 970 if number < misses else 1010, "modelled") for number in reversed(range(10))]
-    write_run(
-        tmp_path, {"units": [{"study": "mail"}]}, {"mail_trees": measured, "mail_trees_expected": expected}
-    )
-    runs = RunChoice([load_run(tmp_path, "current")], [])
-    assert datasets.checks(runs)["trees.predicts"]() == passes
-    texts = [datasets.values(runs)[f"trees.{key}"]() for key in ("close", "median", "worst")]
+    info = load_runs(names=["linux-datasets"])[0].info
+    write_run(tmp_path, info, {"mail_trees": measured, "mail_trees_expected": expected})
+    study = run_notebook("mail", {"current_run": tmp_path, "runs": ["current"]})["study"]
+    assert study.checks["trees.predicts"] == passes
+    texts = [str(study.values[f"trees.{key}"]) for key in ("close", "median", "worst")]
     assert texts == [str(10 - misses), "1.0%", "3.0%"]
-
-
-def test_the_reference_runs_supply_every_value_and_bear_out_every_check():
-    runs = choose_runs("mail")
-    assert all(value() for value in datasets.values(runs).values())
-    assert [key for key, check in datasets.checks(runs).items() if not check()] == []

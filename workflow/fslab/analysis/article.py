@@ -15,7 +15,7 @@ from fslab.analysis.stats import Estimate
 from fslab.errors import UserError
 from fslab.runtime.paths import ROOT
 
-# A name, a number, a number with its interval, or a range with no figure of its own. None and NaN are missing.
+# A name, a number, a number with its interval, or a range. None and NaN are missing.
 Quantity = str | float | Estimate | tuple[float, float] | None
 
 

@@ -17,8 +17,9 @@ def sources(runs: Sequence[Run]) -> str:
     """The runs in a few words, such as `your run and 2 runs measured on Linux`."""
     kept = [run for run in runs if run.name != CURRENT]
     systems = listed(sorted({SYSTEMS[run.system] for run in kept}))
-    parts = ["your run"] * (len(runs) - len(kept))
-    parts += [f"{len(kept)} run{'s' * (len(kept) > 1)} measured on {systems}"] * bool(kept)
+    parts = ["your run"] if len(kept) < len(runs) else []
+    if kept:
+        parts.append(f"{len(kept)} {'runs' if len(kept) > 1 else 'run'} measured on {systems}")
     return listed(parts) or "the published figures alone"
 
 

@@ -41,6 +41,10 @@ def labelled(label: str, result: str, key: str) -> None:
     _show(f'<div style="display: flex; gap: 1em">{spans}</div>', f"{label} {result} ({key})")
 
 
+def heading(text: str) -> None:
+    _show(f"<h3>{html.escape(text)}</h3>", text)
+
+
 def caption(text: str) -> None:
     paragraph(text, "font-style: italic")
 

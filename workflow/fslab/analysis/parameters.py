@@ -88,7 +88,7 @@ class NotebookParameters:
             if absent := [each.name for each in fields(cls) if each.name not in given]:
                 raise ValueError(f"it does not set {absent[0]}")
             values = {each.name: _plain_value(given[each.name]) for each in fields(cls)}
-        except (ValueError, SyntaxError, ArithmeticError) as error:
+        except (ValueError, TypeError, SyntaxError, ArithmeticError) as error:
             raise UserError(
                 f"Cannot read the parameters cell of {notebook}: {error}.\n"
                 "Give each parameter as a number, text, list or dictionary. Arithmetic is allowed."

@@ -100,12 +100,6 @@ def native_first(claims: pd.DataFrame) -> pd.DataFrame:
     return rows.loc[order.index].reset_index(drop=True)
 
 
-def tally(claims: pd.DataFrame) -> pd.Series:
-    """How many claims have each leading verdict. A post's own figures are no test of it, and do not count."""
-    measured = admitting(claims, ("native", "analogue", "modelled"))
-    return leading(measured).drop_duplicates("id").verdict.value_counts()
-
-
 def tally_text(counts: pd.Series) -> str:
     """The counts as the end of a sentence."""
     return listed(
@@ -130,8 +124,11 @@ def _finding_cells(row: pd.Series) -> list[str]:
     if row.verdict == "untested":  # A figure beside the post's would invite the comparison that we refuse.
         needs = rule(row.study, row.id).get("needs")
         return [latex.escape(f"It needs {needs}." if needs else "–"), "", "\\badge{untested}"]
-    source = SOURCES[row.evidence] + ", your run" * (row.run == CURRENT)
-    words = "By the post's own figures: " * (row.run == "") + finding_in_words(row)
+    source, words = SOURCES[row.evidence], finding_in_words(row)
+    if row.run == CURRENT:
+        source += ", your run"
+    elif not row.run:
+        words = f"By the post's own figures: {words}"
     return [*map(latex.escape, (words, source)), f"\\badge{{{row.verdict}}}"]
 
 

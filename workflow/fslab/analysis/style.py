@@ -37,16 +37,6 @@ SYSTEMS = {
     "xfs": "#b8a800",
 }
 
-# As in the scorecard, where indirect evidence is the paler mark.
-VERDICTS = {
-    "supported": GREEN,
-    "consistent": "#9ad8c7",
-    "inconclusive": GREY,
-    "inconsistent": "#eebf99",
-    "contradicted": RED,
-    "untested": "#e5e5e5",
-}
-
 
 def use() -> None:
     """Apply the style. Call it once, at the top of a notebook."""

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from fslab.analysis import artifact, display, latex, scorecard, style
-from fslab.analysis.article import value_lines
+from fslab.analysis.article import Quantity, Value, value_lines
 from fslab.analysis.choice import is_reference, reference_runs, require_runs
 from fslab.analysis.claims import EVIDENCE, published
 from fslab.analysis.exports import Export, read_exports, reports_on
@@ -47,6 +47,7 @@ class Summary:
         self.claims = scorecard.read_claims(files)
         self.studies = list(scorecard.selected(self.claims).study.unique())
         self._exports = read_exports(file.parent for file in files)
+        self._values: dict[str, Value] = {}
 
     def _text_runs(self, study: str) -> list[str]:
         if self.names is not None:
@@ -70,11 +71,17 @@ class Summary:
         """The leading findings on every claim. The reader's run joins them, and its native evidence leads."""
         return scorecard.native_first(pd.concat(self._findings(study, [CURRENT]) for study in STUDIES))
 
-    @cached_property
-    def tally(self) -> pd.Series:
-        """How many claims have each verdict, by the runs that the text is about."""
-        found = pd.concat(self._findings(study, []) for study in STUDIES)
-        return scorecard.tally(found.reset_index(drop=True))
+    def verdicts_behind_the_text(self) -> pd.Series:
+        """Each claim's leading verdict. A post's own figures are no test of it, and do not count."""
+        found = pd.concat((self._findings(study, []) for study in STUDIES), ignore_index=True)
+        measured = scorecard.admitting(found, ("native", "analogue", "modelled"))
+        return scorecard.leading(measured).drop_duplicates("id").verdict
+
+    def value(self, key: str, label: str, quantity: Quantity) -> None:
+        """Show a result beside its label, and keep it for `\\val`."""
+        self._values[key] = value = Value(quantity)
+        if not value.missing:
+            display.labelled(label, str(value), f"summary.{key}")
 
     @property
     def text_runs(self) -> list[Run]:
@@ -93,11 +100,7 @@ class Summary:
             reports[0] = replace(reports[0], title=f"{reports[0].title}, kept as {latex.listed(copies)}")
         return reports
 
-    def say_findings(self) -> None:
-        verdicts = scorecard.tally_text(self.tally)
-        display.answer(
-            f"Leaving aside the posts' own figures, of their {self.tally.sum()} claims {verdicts}."
-        )
+    def say_what_is_left_out(self) -> None:
         if self.scorecard.verdict.eq("untested").all():
             display.answer("The chosen runs and kinds of evidence leave no finding.", "Choose others.")
         if others := [published(study)["title"].lower() for study in STUDIES if study not in self.studies]:
@@ -115,27 +118,16 @@ class Summary:
         if not self.reports:
             return None
         systems = {run.name: SYSTEMS[run.system] for run in self.runs}
-        return " ".join(
-            " ".join(
-                [
-                    f"{each.title} was measured on {systems[each.run]} {each.how}.",
-                    *each.cautions,
-                ]
-            )
-            for each in self.reports
-        )
+        sentences = []
+        for report in self.reports:
+            sentences += [
+                f"{report.title} was measured on {systems[report.run]} {report.how}.",
+                *report.cautions,
+            ]
+        return " ".join(sentences)
 
     def _definitions(self, output: Path) -> Iterable[str]:
-        systems = {run.system for run in self.text_runs}
-        texts = {
-            "claims": str(self.tally.sum()),
-            "tally": scorecard.tally_text(self.tally),
-            "sources": artifact.sources(self.text_runs),
-            "apple": "macOS" if "darwin" in systems else None,
-            "freebsd": "FreeBSD" if "freebsd" in systems else None,
-            "yours": self._announcement(),
-        }
-        yield from value_lines(texts, "summary.")
+        yield from value_lines(self._values | {"yours": Value(self._announcement())}, "summary.")
         yield from value_lines({f"{study}.title": published(study)["title"] for study in STUDIES})
         floats = {key: runs for export in self._exports.values() for key, runs in export.floats.items()}
         kept = [run for run in self.text_runs if is_reference(run.name)]

@@ -108,4 +108,4 @@ def headline(pairs: list[Pair]) -> str:
     if unknown == len(pairs):
         return f"The {len(pairs)} shared measures have too few repetitions to show whether anything changed."
     text = f"{changed or 'None'} of the {len(pairs)} shared measures changed by more than their noise."
-    return text + f" For {unknown}, there are too few repetitions to tell." * bool(unknown)
+    return f"{text} For {unknown}, there are too few repetitions to tell." if unknown else text

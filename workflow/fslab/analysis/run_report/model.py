@@ -6,7 +6,14 @@ from dataclasses import dataclass
 import pandas as pd
 
 from fslab.analysis import stats
+from fslab.analysis.claims import published
 from fslab.analysis.stats import Estimate
+
+
+def heading(study: str, disk: str) -> str:
+    """What a section is called."""
+    title = str(published(study)["title"])
+    return f"{title}, on {disk}" if disk else title
 
 
 @dataclass(frozen=True)
@@ -55,7 +62,8 @@ class Table:
 
     @property
     def heading(self) -> str:
-        return f"{self.title} ({self.unit}){', for ' * bool(self.workload)}{self.workload}; {self.evidence}"
+        workload = f", for {self.workload}" if self.workload else ""
+        return f"{self.title} ({self.unit}){workload}; {self.evidence}"
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from fslab.analysis import style
 from fslab.analysis.claims import published
 from fslab.analysis.latex import cell, escape
 from fslab.analysis.run_report.compare import compare, headline
-from fslab.analysis.run_report.model import StudyReport, Table
+from fslab.analysis.run_report.model import StudyReport, Table, heading
 from fslab.analysis.run_report.whole import RunReport
 
 FIGURES = "figures/summary"
@@ -69,7 +69,7 @@ def typed(command: str) -> str:
 def _study(report: StudyReport, stem: str, output: Path) -> Iterator[str]:
     title = published(report.study)["title"]
     for number, section in enumerate(report.sections):
-        yield f"\\subsubsection*{{{escape(title + f', on {section.disk}' * bool(section.disk))}}}"
+        yield f"\\subsubsection*{{{escape(heading(report.study, section.disk))}}}"
         yield escape(" ".join([*section.advice, *section.discarded])) + "\\par"
         yield from map(typed, section.commands)
         for table in [table for table in section.tables if table.plot][:1]:

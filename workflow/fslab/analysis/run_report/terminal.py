@@ -10,7 +10,7 @@ import pandas as pd
 from fslab.analysis import latex
 from fslab.analysis.claims import published
 from fslab.analysis.run_report.compare import Pair, headline
-from fslab.analysis.run_report.model import StudyReport
+from fslab.analysis.run_report.model import StudyReport, heading
 from fslab.analysis.run_report.whole import RunReport
 from fslab.runs.writing import SCAN
 
@@ -31,13 +31,9 @@ def _grid(frame: pd.DataFrame, indent: int) -> str:
     return textwrap.indent("\n".join(lines), " " * indent)
 
 
-def _heading(study: str, disk: str) -> str:
-    return str(published(study)["title"]) + f", on {disk}" * bool(disk)
-
-
 def _study(report: StudyReport, whole: bool) -> Iterator[str]:
     for section in report.sections:
-        yield f"\n{_heading(report.study, section.disk)}"
+        yield f"\n{heading(report.study, section.disk)}"
         yield from (_wrapped(sentence, 2) for sentence in (*section.advice, *section.discarded))
         yield from (f"    {command}" for command in section.commands)
         for table in section.tables if whole else ():
@@ -61,22 +57,28 @@ def report_text(report: RunReport, whole: bool = True) -> str:
     return "\n".join(lines).replace("\N{NO-BREAK SPACE}", " ")
 
 
+def _mark(changed: bool | None) -> str:
+    if changed is None:
+        return "too few repetitions"
+    return "changed" if changed else ""
+
+
 def comparison_text(first: str, second: str, pairs: Sequence[Pair]) -> str:
     lines = [_wrapped(headline(list(pairs)))]
     if pairs:
         lines.append(
             _wrapped("Brackets hold 95% intervals, or a model's range. They leave out day-to-day drift.")
         )
-    marks = {True: "changed", False: "", None: "too few repetitions"}
     for _, group in groupby(
         pairs, lambda pair: (pair.study, pair.disk, pair.title, pair.unit, pair.evidence)
     ):
         shared = list(group)
         one = shared[0]
-        lines.append(f"\n{_heading(one.study, one.disk)}: {one.title} ({one.unit}); {one.evidence}")
-        lines += [_wrapped(one.caveat, 2)] * bool(one.caveat)
+        lines.append(f"\n{heading(one.study, one.disk)}: {one.title} ({one.unit}); {one.evidence}")
+        if one.caveat:
+            lines.append(_wrapped(one.caveat, 2))
         rows = [
-            (each.row, each.column, each.first, each.second, each.ratio, marks[each.changed])
+            (each.row, each.column, each.first, each.second, each.ratio, _mark(each.changed))
             for each in shared
         ]
         lines.append(_grid(pd.DataFrame(rows, columns=["", "", first, second, f"{second} / {first}", ""]), 2))

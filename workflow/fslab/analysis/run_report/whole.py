@@ -77,7 +77,7 @@ def command(run: Run) -> str:
         return f"./run --configfile {Path('config/reference', run.name)}.yaml"
     config = run.info["config"]
     if run.scale == SCAN:
-        return "fslab scan IMAGE --keep NAME" + " --target HOST" * bool(config["remote"])
+        return "fslab scan IMAGE --keep NAME" + (" --target HOST" if config["remote"] else "")
     settings: dict[str, Any] = {
         "scale": run.scale,
         "studies": ",".join(config["studies"]),
