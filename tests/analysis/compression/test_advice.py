@@ -13,7 +13,7 @@ TIMED = ("reads", "copies")
 
 
 def sections(run):
-    return {section.disk: section for section in advice.sections(run, Parameters())}
+    return {section.disk: section for section in advice.sections(run, Parameters.saved())}
 
 
 def words(section):

@@ -12,21 +12,11 @@ LAPTOP = disk.profiles()["laptop-2009"]
 
 
 def leading(run, **changes):
-    return {finding.id: finding for finding in reversed(rules.evaluate(run, Parameters(**changes)))}
+    return {finding.id: finding for finding in reversed(rules.evaluate(run, Parameters.saved(**changes)))}
 
 
 def outcomes(run, **changes):
     return {id: finding.verdict for id, finding in leading(run, **changes).items()}
-
-
-def test_the_posts_own_figures():
-    assert (f"{post.SAVING:.1%}", f"{post.SPEEDUP:.1f}", f"{post.BOUND:.2f}") == ("27.7%", "6.4", "1.38")
-    each = post.seconds_per_fragment(LAPTOP)["anywhere"]
-    assert each == pytest.approx(0.012 + 0.5 / 90)
-    assert post.speedup_with_fragments(1, each) == post.BOUND
-    assert post.speedup_with_fragments(post.fragments_needed(each), each) == pytest.approx(
-        post.SPEEDUP, abs=0.05
-    )
 
 
 @pytest.mark.parametrize(("as_posted", "verdict"), [(True, "consistent"), (False, "inconsistent")])
@@ -34,14 +24,6 @@ def test_each_verdict_follows_the_data(tmp_path, as_posted, verdict):
     # On a disk this slow, the PDF's saving outweighs its decoding under every assumption.
     found = outcomes(made_up_run(tmp_path, as_posted), disk_changes={"rate": 10e6})
     assert found == {f"C{number}": verdict for number in range(1, 8)}
-
-
-@pytest.mark.parametrize("as_posted", [True, False])
-def test_the_explanation_can_fail(tmp_path, as_posted):
-    frame = model.modelled(data.traced(made_up_run(tmp_path, as_posted)), LAPTOP)
-    why = rules.explanation(frame[frame.source == "HFS+"], LAPTOP, 0.95)
-    assert why.holds is as_posted
-    assert why.extra_seeks.value == (1 if as_posted else -1)
 
 
 def test_two_repetitions_settle_nothing_but_size(tmp_path):
@@ -91,6 +73,18 @@ def test_decoding_is_hidden_only_behind_transfer(tmp_path):
     assert (in_turn - free)[post.PDF, "plain"] == (in_turn - free)["compressed-5168509", "zlib"] == 0
 
 
+def test_the_modelled_ssd_takes_no_other_decoding_rate_for_the_runs_own(tmp_path):
+    def at_level_1(row):
+        return row | {"codec": "zlib-1"} if row["unit"] == "rates" else row
+
+    def ssd_claim(name, tables, change=None):
+        return leading(made_up_run(tmp_path / name, True, tables, repetitions=1, change=change))["C6"]
+
+    assert ssd_claim("whole", ["traces", "rates"]).evidence == "modelled"
+    for finding in (ssd_claim("none", ["traces"]), ssd_claim("other", ["traces", "rates"], at_level_1)):
+        assert not finding.evidence and "needs the rate of zlib-5" in finding.note
+
+
 def test_at_the_break_even_speed_both_forms_take_as_long(tmp_path):
     rates = data.break_even(made_up_run(tmp_path, True, ["rates"]), 0.95).set_index("kind")
     speed = rates.break_even["pdf"].value
@@ -116,15 +110,15 @@ def test_at_the_break_even_speed_both_forms_take_as_long(tmp_path):
 )
 def test_a_wrong_parameter_is_named_with_what_would_be_right(wrong, cure):
     with pytest.raises(UserError, match=f"(?s)The parameter {next(iter(wrong))} cannot be.*{cure}"):
-        Parameters(**wrong)
+        Parameters.saved(**wrong)
 
 
 def test_a_changed_disk_is_named_with_its_changes():
-    drive = Parameters(disk_changes={"rpm": 7200}).drive
+    drive = Parameters.saved(disk_changes={"rpm": 7200}).drive
     assert (drive.label, drive.rpm) == ("2009 laptop disk (rpm=7200)", 7200)
 
 
 def test_a_capacity_given_in_gigabytes_is_refused(tmp_path):
     run = made_up_run(tmp_path, True, ["traces"], repetitions=1)
     with pytest.raises(UserError, match=r"Give a capacity of \d+ bytes or more"):
-        rules.evaluate(run, Parameters(disk_changes={"capacity": 250}))
+        rules.evaluate(run, Parameters.saved(disk_changes={"capacity": 250}))

@@ -4,10 +4,13 @@ import json
 
 import pytest
 
-from fslab.analysis.compression import values
+from fslab.analysis.article import quoted_keys
+from fslab.errors import UserError
 from fslab.runtime.paths import ROOT
 from support.compression_runs import made_up_run
 from support.sections import run_notebook, typesetter
+
+pytestmark = pytest.mark.pipeline
 
 FALSE = "[not true of this data]"
 
@@ -17,44 +20,58 @@ def typeset(tmp_path, monkeypatch):
     return typesetter("compression", tmp_path, monkeypatch)
 
 
-@pytest.mark.pipeline
 def test_the_reference_runs_carry_the_text_and_the_readers_run_joins_the_figures(tmp_path):
     paths = {"current_run": ROOT / "tests/runs/format-1", "output": tmp_path}
     study = run_notebook("compression", paths)["study"]
     floats = json.loads((tmp_path / "analysis/compression/export.json").read_text())["floats"]
-    assert set(floats) == {f"compression.{key}" for key in values.FLOATS}
     assert set(floats["compression.speedup"]) == {"linux-compression", "current"}
-    assert study.values["timed.run"] == "kept run linux-compression"
-    assert [key for key, text in study.values.everything().items() if text is None] == []
-    assert [key for key, holds in study.checks.everything().items() if not holds] == []
+    drawn = {key.removeprefix("compression.") for key in floats}
+    assert set(quoted_keys("compression")) <= {*study.values, *study.checks, *drawn}
+    assert [key for key, value in study.values.items() if value.missing] == []
+    assert [key for key, holds in study.checks.items() if not holds] == []
+    assert study.values["traced.layouts"].quantity == 7
+    posted = [str(study.values[f"post.{key}"]) for key in ("saving", "speedup", "bound")]
+    assert posted == ["27.7%", "6.4×", "1.38×"]
+    # A seek of 12 ms and half a turn at 5,400 rpm for each further piece make up the post's 0.97 s.
+    assert study.values["post.fragments.fewest"].quantity == 1 + round(0.97 / (0.012 + 0.5 / 90))
 
 
-@pytest.mark.pipeline
 @pytest.mark.parametrize("as_posted", [True, False])
 def test_a_sentence_is_marked_when_the_data_reverses_it(typeset, tmp_path, capsys, as_posted):
     made_up_run(tmp_path / "current", as_posted, system="darwin", disks=["Internal", "$5 USB$"])
     text = typeset()
     assert (f"needs an extra seek {FALSE}" in text) is not as_posted
+    assert (f"files that we traced gain {FALSE}" in text) is not as_posted
     assert "measurements on macOS" in text and "Linux" not in text
-    checks = json.loads((tmp_path / "paper/analysis/compression/export.json").read_text())["checks"]
-    directions = ("central.signs", "best.costs-time")
-    assert {checks[f"compression.{key}"] for key in directions} == {"true" if as_posted else "false"}
-    shown = [line for line in capsys.readouterr().out.splitlines() if "needs one more look-up" in line]
-    assert ("This sentence is not true" in shown[0]) is not as_posted
+    shown = capsys.readouterr().out
+    assert f"{'1' if as_posted else '−1'} (compression.hfsplus.text.seeks)" in shown
+    assert f"? {'yes' if as_posted else 'no'} (compression.hfsplus.explanation)" in shown
 
 
-@pytest.mark.pipeline
 def test_an_ordinary_user_is_told_whose_timings_these_are(typeset, tmp_path, capsys):
     made_up_run(tmp_path / "current", True, ["rates"])
     made_up_run(tmp_path / "kept/control", True, ["reads", "copies"], repetitions=2)
     text = typeset(runs=["current", "control"])
-    assert "in kept run control, compression saves space" in capsys.readouterr().out
+    assert "The larger files in kept run control" in capsys.readouterr().out
     assert "needs an extra seek [not shown by this data]" in text
 
 
-@pytest.mark.pipeline
+def test_lz4hc_is_not_taken_for_lz4(typeset, tmp_path):
+    def rename_some(row):
+        return row | {"codec": "lz4hc-9"} if row["repetition"] % 2 else row
+
+    made_up_run(tmp_path / "current", True, ["rates"], change=rename_some)
+    assert "faster than zlib [not shown by this data], by [not measured]" in typeset()
+
+
+def test_a_disk_too_small_for_the_traces_stops_the_notebook_before_it_shows_anything(capsys):
+    with pytest.raises(UserError, match="Give a capacity of"):
+        run_notebook("compression", {"current_run": "", "disk_changes": {"capacity": 250}})
+    assert not capsys.readouterr().out
+
+
 def test_no_run_at_all(typeset, capsys):
     text = typeset()
     assert "[not measured]" in text
     assert FALSE not in text
-    assert "None of the chosen runs has measured this study" in capsys.readouterr().out
+    assert "No chosen run has measured this study" in capsys.readouterr().out

@@ -66,7 +66,7 @@ def gain(swept, file, **levels):
 
 
 def test_each_assumption_acts_where_it_should(run):
-    swept = sweep.gains(run, Parameters())
+    swept = sweep.gains(run, Parameters.saved())
     assert (np.diff([gain(swept, post.TINY, distance=each) for each in sweep.DISTANCES]) > 0).all()
     assert (np.diff([gain(swept, post.TEXT, cached=each) for each in ("none", "index", "all")]) > 0).all()
     assert gain(swept, post.PDF, overlap=False) < gain(swept, post.PDF)
@@ -79,7 +79,10 @@ def test_each_assumption_acts_where_it_should(run):
 
 def test_the_inline_gain_is_the_seek_that_it_shortens(run):
     """Worked from the seek curve alone: the plain read crosses half the disk, and the inline one 1.7 GB."""
-    drive, central = Parameters().drive, data.where(model.on_hard_disk(run, Parameters()), "source", "HFS+")
+    drive, central = (
+        Parameters.saved().drive,
+        data.where(model.on_hard_disk(run, Parameters.saved()), "source", "HFS+"),
+    )
     stroke = (1 - drive.radius(np.array([126e9, 1.7e9]))) / (1 - drive.inner_share)
     far, near = drive.seek(stroke - [stroke[1], 0])
     assert -data.extra(central, post.TINY, "seconds", 0.95).value == pytest.approx(far - near, rel=0.05)
@@ -89,16 +92,16 @@ def test_the_inline_gain_is_the_seek_that_it_shortens(run):
     "chosen", [{"distance": 0.125, "launch_seconds": 0.07, "overlap": False}, {"distance": 0}]
 )
 def test_the_central_case_follows_the_parameters_and_agrees_with_the_sweep(run, chosen):
-    central = data.where(model.on_hard_disk(run, Parameters(**chosen)), "source", "HFS+")
+    central = data.where(model.on_hard_disk(run, Parameters.saved(**chosen)), "source", "HFS+")
     levels = {name.removesuffix("_seconds"): level for name, level in chosen.items()}
     for file in (post.TINY, post.TEXT, post.PDF):
-        expected = gain(sweep.gains(run, Parameters()), file, **levels)
+        expected = gain(sweep.gains(run, Parameters.saved()), file, **levels)
         assert data.central_speedup(central, file) == pytest.approx(expected, rel=0.01)
 
 
 def test_the_hard_disk_claims_span_the_assumptions(run):
-    swept = sweep.gains(run, Parameters())
-    found = {each.id: each for each in rules.evaluate(run, Parameters()) if each.evidence == "modelled"}
+    swept = sweep.gains(run, Parameters.saved())
+    found = {each.id: each for each in rules.evaluate(run, Parameters.saved()) if each.evidence == "modelled"}
     spans = {"C2": swept.gain[swept.file == post.PDF], "C3": 1 / swept.gain[swept.file == post.TEXT]}
     spans["C4"] = swept.gain[swept.file == post.EXECUTABLE]
     for claim, values in spans.items():

@@ -46,7 +46,6 @@ def text_file(folder, rates, overlap):
 def test_the_crossing_is_found_where_it_was_put(tmp_path, overlap, speed):
     found = text_file(tmp_path, (25, 50, 100, 150, 400), overlap)
     assert found.break_even(0.95).value == pytest.approx(speed, rel=0.01)
-    assert found.predicted_break_even[overlap] == pytest.approx(speed)
     assert list(found.pairs.gain) == pytest.approx(list(found.predicted_gain(found.pairs.speed, overlap)))
 
 

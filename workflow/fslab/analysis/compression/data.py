@@ -24,7 +24,8 @@ KINDS = {"text": "text", "executable": "executable", "pdf": "PDF", "compressed":
 
 READS, COPIES, TRACES, RATES = (f"compression_{name}" for name in ("reads", "copies", "traces", "rates"))
 
-_ABOUT_A_FORM = ("run", "evidence", "label", "file", "kind", "bytes", "method", "regime")
+# The codec of the post, and of the traced copies, by its name in the table of rates.
+ZLIB = "zlib-5"
 
 # Half a turn at 15,000 rpm. No rotating disk serves a cold read faster, but an image on an SSD may be slower.
 SEEKING_SECONDS = 0.002
@@ -186,17 +187,6 @@ def saving(frame: pd.DataFrame, file: str, method: str = "") -> float:
     return float(1 - both.compressed.median() / both.plain.median()) if len(both) else math.nan
 
 
-def speedups(frame: pd.DataFrame, confidence: float) -> pd.DataFrame:
-    """The speed-up of every compressed form in a frame, as `value`, `low` and `high`."""
-    rows = []
-    for source, samples in by_source(frame).items():
-        for form in samples[samples.method != PLAIN].drop_duplicates(["file", "method"]).to_dict("records"):
-            estimate = speedup(samples, form["file"], confidence, form["method"])
-            about = {key: form[key] for key in _ABOUT_A_FORM}
-            rows.append({"source": source, **about, **vars(estimate)})
-    return pd.DataFrame(rows)
-
-
 def plain_seconds(frame: pd.DataFrame, file: str) -> pd.Series:
     return frame.seconds[(frame.file == file) & (frame.method == PLAIN)]
 
@@ -285,7 +275,7 @@ def break_even(run: Run, confidence: float) -> pd.DataFrame:
 
 
 def zlib_rates(run: Run) -> dict[str, float]:
-    """The run's own decoding rate for each kind that zlib shrinks."""
+    """The run's own decoding rate for each kind that the post's codec shrinks."""
     rates = break_even(run, 0.95)
-    shrinking = rates[rates.codec.str.startswith("zlib") & (rates.saving > 0.01)] if len(rates) else rates
+    shrinking = rates[(rates.codec == ZLIB) & (rates.saving > 0.01)] if len(rates) else rates
     return {row.kind: row.decode.value for row in shrinking.itertuples()}

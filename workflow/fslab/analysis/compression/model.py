@@ -40,8 +40,6 @@ def modelled(
     spread: float = 0,
 ) -> pd.DataFrame:
     """Traced reads replayed on a drive and decoded. A volume may be `spread` over a share of the drive."""
-    if cache not in ("cold", "primed"):
-        raise ValueError(f'cache must be "cold" or "primed", not {cache!r}')
     if frame.empty:
         return frame
     frame = frame[frame.cache == cache]
@@ -91,6 +89,8 @@ def on_hard_disk(run: Run, parameters: Parameters) -> pd.DataFrame:
 
 @per_run
 def on_ssd(run: Run, parameters: Parameters) -> pd.DataFrame:
-    """The run's traces on the modelled SSD, decoded as fast as the run's own machine did."""
+    """The run's traces on the modelled SSD, decoded at the run's own rate. No rows if it timed none."""
     drive, rates = disk.profiles()["ssd"], data.zlib_rates(run)
+    if not rates:
+        return pd.DataFrame()
     return modelled(data.traced(run), drive, rates, parameters.cache, parameters.overlap)

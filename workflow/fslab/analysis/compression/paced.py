@@ -31,22 +31,12 @@ class PacedFile:
         reading, decoding = 1 - self.saving, np.asarray(speed) / self.decoding_rate
         return np.asarray(1 / (np.maximum(reading, decoding) if overlap else reading + decoding))
 
-    @property
-    def predicted_break_even(self) -> tuple[float, float]:
-        """If reading and decoding take turns, and if they overlap."""
-        return self.saving * self.decoding_rate, self.decoding_rate
-
     def curve(self, confidence: float) -> pd.DataFrame:
         """The median `speed` at each rate, and the gain's `value`, `low` and `high`."""
         return pd.DataFrame(
             {"speed": own.speed.median()} | vars(stats.median(own.gain, confidence))
             for _, own in self.pairs.groupby("rate")
         )
-
-    def gain(self, confidence: float, slowest: bool) -> Estimate:
-        """On the slowest disk, or on the fastest."""
-        rate = self.pairs.rate.min() if slowest else self.pairs.rate.max()
-        return stats.median(self.pairs.gain[self.pairs.rate == rate], confidence)
 
     def break_even(self, confidence: float) -> Estimate:
         """The median over the repetitions. NaN unless each gains on one disk and loses on a faster."""

@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
 
 import pandas as pd
 
-from fslab.analysis import disk, stats
+from fslab.analysis import stats
 from fslab.analysis.claims import Finding, Part, decisive, threshold
 from fslab.analysis.compression import data, model, post, sweep
 from fslab.analysis.compression.parameters import Parameters
@@ -17,11 +15,7 @@ from fslab.runs.reading import Run
 
 NO_GAIN = threshold("compression", "C6", "no_gain")
 NO_SAVING = threshold("compression", "C7", "no_saving")
-LITTLE_TRANSFER_SECONDS = threshold("compression", "C3", "little_transfer_seconds")
 SPEEDUP = "× speed"
-
-# The result of `sweep.gains`, or None to give a modelled figure only its interval over the layouts.
-Swept: TypeAlias = pd.DataFrame | None
 
 REASONS = {
     "C2": "No HFS+ image was traced, and no timed volume lay on a disk known to rotate.",
@@ -29,24 +23,6 @@ REASONS = {
     "C4": "No HFS+ image was traced, and no volume with inline files was timed.",
     "C6": "No image was traced, and no volume without seeks was timed.",
 }
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """Why the 45 KB text should be slower: one more look-up, for next to no saving in transfer."""
-
-    extra_seeks: Estimate
-    transfer_saved: float
-
-    @property
-    def holds(self) -> bool | None:
-        return all_of(self.extra_seeks.above(0), self.transfer_saved < LITTLE_TRANSFER_SECONDS)
-
-
-def explanation(modelled: pd.DataFrame, drive: disk.Disk, confidence: float) -> Explanation:
-    """Test it on one file system's traces."""
-    fewer_bytes = -data.extra(modelled, post.TEXT, "device_bytes", confidence).value
-    return Explanation(data.extra(modelled, post.TEXT, "seeks", confidence), fewer_bytes / drive.rate)
 
 
 def _finding(
@@ -63,7 +39,7 @@ def saves_space(frame: pd.DataFrame, confidence: float) -> Finding:
     return _finding("C1", frame, saved > 0, Estimate.exact(100 * saved), "% saved", note)
 
 
-def _gain(frame: pd.DataFrame, file: str, confidence: float, swept: Swept) -> Estimate:
+def _gain(frame: pd.DataFrame, file: str, confidence: float, swept: pd.DataFrame) -> Estimate:
     """A file's speed-up. If it is modelled, its range spans the assumptions in `swept`."""
     gain = data.speedup(frame, file, confidence)
     return sweep.spanned(gain, swept, file) if _is_modelled(frame) else gain
@@ -73,27 +49,27 @@ def _is_modelled(frame: pd.DataFrame) -> bool:
     return bool(frame.evidence.iloc[0] == "modelled")
 
 
-def _noted(note: str, frame: pd.DataFrame, swept: Swept) -> str:
-    return note + ", with its range over our assumptions" * (_is_modelled(frame) and swept is not None)
+def _noted(note: str, frame: pd.DataFrame) -> str:
+    return f"{note}, with its range over our assumptions" if _is_modelled(frame) else note
 
 
-def faster_on_a_hard_disk(frame: pd.DataFrame, confidence: float, swept: Swept = None) -> Finding:
+def faster_on_a_hard_disk(frame: pd.DataFrame, confidence: float, swept: pd.DataFrame) -> Finding:
     gain = _gain(frame, post.PDF, confidence, swept)
     holds = all_of(gain.above(1), data.saving(frame, post.PDF) > 0)
-    return _finding("C2", frame, holds, gain, SPEEDUP, _noted("5.2 MB PDF on a hard disk", frame, swept))
+    return _finding("C2", frame, holds, gain, SPEEDUP, _noted("5.2 MB PDF on a hard disk", frame))
 
 
-def text_is_slower(frame: pd.DataFrame, confidence: float, swept: Swept = None) -> Finding:
+def text_is_slower(frame: pd.DataFrame, confidence: float, swept: pd.DataFrame) -> Finding:
     loss = data.inverse(_gain(frame, post.TEXT, confidence, swept))
-    return _finding("C3", frame, loss.above(1), loss, "× the time", _noted("45 KB text", frame, swept))
+    return _finding("C3", frame, loss.above(1), loss, "× the time", _noted("45 KB text", frame))
 
 
-def inline_files_gain(frame: pd.DataFrame, confidence: float, swept: Swept = None) -> Finding:
+def inline_files_gain(frame: pd.DataFrame, confidence: float, swept: pd.DataFrame) -> Finding:
     level = stats.corrected(confidence, 2)
     gains = [_gain(frame, file, level, swept) for file in (post.TINY, post.EXECUTABLE)]
     holds = all_of(*(gain.above(1) for gain in gains))
     least = min(gains, key=lambda gain: (math.isnan(gain.value), gain.value))
-    note = _noted("the lesser gain of the 80-byte and the 8 KB file", frame, swept)
+    note = _noted("the lesser gain of the 80-byte and the 8 KB file", frame)
     return _finding("C4", frame, holds, least, SPEEDUP, note)
 
 
@@ -145,9 +121,9 @@ def _hfsplus(frame: pd.DataFrame) -> pd.DataFrame:
     return data.where(frame, "filesystem", "hfsplus")
 
 
-def _tested(
-    run: Run, laptop: pd.DataFrame, ssd: pd.DataFrame, confidence: float, swept: Swept
-) -> Iterator[Finding]:
+def _tested(run: Run, parameters: Parameters) -> Iterator[Finding]:
+    confidence, swept = parameters.confidence, sweep.gains(run, parameters)
+    laptop, ssd = model.on_hard_disk(run, parameters), model.on_ssd(run, parameters)
     reads, copies = data.timed(run), data.copies(run)
     volumes, hard_disk = sorted(data.complete(reads), key=_post_first), _hfsplus(laptop)
     apple = [volume for volume in _sources(reads, post.TEXT) if volume.evidence.iloc[0] == "native"]
@@ -171,25 +147,22 @@ def _tested(
         yield inlining_gains(unit, confidence)
 
 
-def findings(
-    run: Run, laptop: pd.DataFrame, ssd: pd.DataFrame, confidence: float, swept: Swept = None
-) -> list[Finding]:
-    """What a run says about each claim, given its traces as modelled on the two disks."""
-    found = list(_tested(run, laptop, ssd, confidence, swept))
-    gaps = " ".join(dict.fromkeys(gap["reason"] for gap in run.not_measured("compression")))
-    for id in sorted({f"C{number}" for number in range(1, 8)} - {finding.id for finding in found}):
-        reason = REASONS.get(id, "No cold read of the 5.2 MB PDF was timed.")
-        found.append(Finding.untested(id, run.name, f"{reason} {gaps}".strip()))
-    return found
+def _why_untested(claim: str, run: Run) -> str:
+    if claim == "C6" and len(model.hfsplus_parts(run)) and not data.zlib_rates(run):
+        return f"No volume without seeks was timed, and the modelled SSD needs the rate of {data.ZLIB}."
+    return REASONS.get(claim, "No cold read of the 5.2 MB PDF was timed.")
 
 
 def evaluate(run: Run, parameters: Parameters) -> list[Finding]:
     """What a run says about each claim."""
-    hard_disk, ssd = model.on_hard_disk(run, parameters), model.on_ssd(run, parameters)
-    return findings(run, hard_disk, ssd, parameters.confidence, sweep.gains(run, parameters))
+    found = list(_tested(run, parameters))
+    gaps = " ".join(dict.fromkeys(gap["reason"] for gap in run.not_measured("compression")))
+    for id in sorted({f"C{number}" for number in range(1, 8)} - {finding.id for finding in found}):
+        found.append(Finding.untested(id, run.name, f"{_why_untested(id, run)} {gaps}".strip()))
+    return found
 
 
-def derived(_parameters: Parameters | None = None) -> list[Finding]:
+def derived(_parameters: Parameters) -> list[Finding]:
     """What the post's own figures show. Its CPU times are of one read each, and so have no interval."""
     return [
         Finding(

@@ -74,9 +74,9 @@ def gains(run: Run, parameters: Parameters) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True)
 
 
-def spanned(central: Estimate, swept: pd.DataFrame | None, file: str) -> Estimate:
+def spanned(central: Estimate, swept: pd.DataFrame, file: str) -> Estimate:
     """A file's speed-up, with its interval widened to hold that under every assumption in `swept`."""
-    if swept is None or swept.empty or pd.isna(central.low):
+    if swept.empty or pd.isna(central.low):
         return central
     own = swept.gain[swept.file == file]
     return Estimate(central.value, min(central.low, float(own.min())), max(central.high, float(own.max())))
