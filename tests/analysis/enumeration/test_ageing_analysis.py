@@ -9,16 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fslab import traces
 from fslab.analysis import disk
 from fslab.analysis.choice import NoData
-from fslab.analysis.enumeration import cause, controls, data, decay
+from fslab.analysis.enumeration import cause, data, decay
 from fslab.analysis.enumeration.comparison import Comparison
 from fslab.analysis.runs import load_runs
-from fslab.analysis.stats import Estimate
-from fslab.runs.reading import load_run
 from fslab.traces import BLOCK, Trace
-from support import enumeration_runs as made
 
 DISTINCT = st.lists(st.integers(0, 10**6), min_size=1, max_size=60, unique=True)
 
@@ -54,13 +50,11 @@ def test_reading_a_sparse_stretch_in_order_takes_as_long_as_streaming_it():
     ("gains", "end"), [([30, 9, 1], 10**1.5), ([2, 9, 1], 10**1.5), ([2, 2, 1], 1), ([30, 9, 4], 100)]
 )
 def test_a_gain_ends_where_it_last_falls_below_three(gains, end):
-    rows = [
-        {"way": way, "disk": "nominal", "spread": spread, "seconds": seconds}
-        for spread, gain in zip((1, 10, 100), gains, strict=True)
-        for way, seconds in ((cause.WALK, gain), (cause.SORTED, 1))
-    ]
-    found = cause.Cause(None, 0, 0, pd.DataFrame(), pd.DataFrame(rows))
-    assert found.gain_ends(cause.SORTED).value == pytest.approx(end)
+    assert cause.gain_ends(pd.Series(gains, index=[1, 10, 100])) == pytest.approx(end)
+
+
+def test_the_shortest_stretch_ignores_the_farthest_tenth():
+    assert cause.shortest_stretch(single([60_000, *range(5000, 6001, 125)]), 0.9) == 1001 * BLOCK
 
 
 def test_the_samples_stand_for_the_whole_traces_of_the_reference_run():
@@ -73,7 +67,7 @@ def test_the_samples_stand_for_the_whole_traces_of_the_reference_run():
 
 
 def decayed(rate_of):
-    """A run whose scores follow the law, at the rate that `rate_of(experiment, churn)` gives."""
+    """Observed scores that follow the law, at the rate that `rate_of(experiment, churn)` gives."""
     rows = [
         {"experiment": experiment, "churn": churn, "repetition": 0, "cycle": cycle, "files": 1000}
         | {"hot_share": hot, "layout_score": 0.4 * (1 - hot + hot * math.exp(-decayed_by))}
@@ -82,22 +76,29 @@ def decayed(rate_of):
         for cycle in range(6)
         for decayed_by in [rate_of(experiment, churn) * churn * cycle / hot]
     ]
-    return SimpleNamespace(table=lambda _name: pd.DataFrame(rows))
+    return decay.observations(SimpleNamespace(table=lambda _name: pd.DataFrame(rows)))
 
 
 @pytest.mark.parametrize("rate", [2, 30, 200])
 def test_the_fit_finds_the_rate(rate):
-    law = decay.of_run(decayed(lambda *_: rate))
-    assert law.rate.value == pytest.approx(rate, rel=1e-3)
-    assert law.half_life.value == pytest.approx(math.log(2) / rate, rel=1e-3)
-    assert law.worst(decay.OTHER_CHURNS, decay.CLUSTERED, decay.FULL) < 1e-3
+    rows = decayed(lambda *_: rate)
+    found = decay.fit(rows[rows.group == decay.FITTED])
+    assert found.value == pytest.approx(rate, rel=1e-3)
+    assert decay.half_life(found).value == pytest.approx(math.log(2) / rate, rel=1e-3)
+    assert decay.errors(rows, found.value).abs().max() < 1e-3
 
 
 def test_trees_outside_the_fit_do_not_move_it_and_show_their_error():
-    law = decay.of_run(decayed(lambda experiment, churn: 5 if experiment == "full" or churn == 0.08 else 30))
-    assert law.rate.value == pytest.approx(30, rel=1e-3)
-    assert law.worst(decay.FULL) > 0.1
-    assert law.worst(decay.OTHER_CHURNS) > 0.1
+    rows = decayed(lambda experiment, churn: 5 if experiment == "full" or churn == 0.08 else 30)
+    found = decay.fit(rows[rows.group == decay.FITTED])
+    assert found.value == pytest.approx(30, rel=1e-3)
+    worst = decay.errors(rows, found.value).abs().groupby(rows.group).max()
+    assert worst[decay.FULL] > 0.1 and worst[decay.OTHER_CHURNS] > 0.1
+
+
+def test_trees_that_never_aged_give_no_rate():
+    with pytest.raises(NoData):
+        decay.fit(decayed(lambda *_: 30).query("cycle == 0"))
 
 
 def walks(new_seconds, aged_seconds):
@@ -119,20 +120,3 @@ def test_a_tree_that_does_not_slow_down_gives_no_advice():
         decay.doubling_change(walks(100, 150), 30)
     with pytest.raises(NoData):
         decay.break_even_change(walks(100, 100), 30, data.Model())
-
-
-def test_each_control_is_compared_with_its_own_new_tree(tmp_path):
-    rows = [
-        made.keys(filesystem, cycle, seed)
-        | {"unit": "controls", "jumps": jumps, "requests": 400, "trace": traces.encode(made.trace(jumps))}
-        for seed in range(3)
-        for filesystem, by_cycle in {"btrfs": (100, 300 + seed), "ext4": (380 + seed, 380 + seed)}.items()
-        for cycle, jumps in zip((0, 10), by_cycle, strict=True)
-    ]
-    run = load_run(made.write(tmp_path / "run", controls=rows), "made")
-    assert controls.added_jumps(run) == {"btrfs": Estimate(201, 200, 202), "ext4": Estimate(0, 0, 0)}
-    assert controls.jumping_when_new(run, "ext4").low == 0.95
-    assert controls.slowdown(run, data.Model(), "ext4") == Estimate(1, 1, 1)
-    assert controls.slowdown(run, data.Model(), "btrfs").value == pytest.approx(3, rel=0.2)
-    with pytest.raises(KeyError):
-        controls.slowdown(run, data.Model(), "XFS")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fslab.analysis.enumeration import data, rules, tables
+from fslab.analysis.enumeration import data, rules
 from fslab.analysis.enumeration.parameters import Parameters
 from fslab.analysis.runs import load_runs
 from fslab.errors import UserError
@@ -19,7 +19,7 @@ from support.enumeration_runs import flat, steep
 def judge(tmp_path):
     def verdicts(parameters=None, **rows):
         run = load_run(made.write(tmp_path, **rows), "current")
-        found = rules.evaluate(run, parameters or Parameters())
+        found = rules.evaluate(run, parameters or Parameters.saved())
         return {finding.id: finding.verdict for finding in reversed(found)}
 
     return verdicts
@@ -27,7 +27,7 @@ def judge(tmp_path):
 
 def test_traces_like_the_posts_are_consistent_with_it(judge):
     verdicts = judge(
-        Parameters(disk_changes={"read_ahead": 0}), traces=made.traced(steep, flat, snapshot=1.4)
+        Parameters.saved(disk_changes={"read_ahead": 0}), traces=made.traced(steep, flat, snapshot=1.4)
     )
     assert verdicts == dict.fromkeys(("E1", "E2", "E3", "E4", "E6"), "consistent") | {"E5": "untested"}
 
@@ -39,9 +39,9 @@ def test_reversed_traces_are_inconsistent_even_from_apples_drivers(judge):
 
 def test_an_answer_that_depends_on_the_disk_is_inconclusive(judge):
     # With this overhead, a jump's seek and rotation are over half of its time only on the slower variants.
-    assert judge(Parameters(disk_changes={"overhead": 0.007}), traces=made.traced(steep, flat))["E4"] == (
-        "inconclusive"
-    )
+    assert judge(Parameters.saved(disk_changes={"overhead": 0.007}), traces=made.traced(steep, flat))[
+        "E4"
+    ] == ("inconclusive")
 
 
 def test_read_ahead_does_not_hide_that_jumps_cost_seeks(judge):
@@ -59,7 +59,7 @@ def test_a_decline_that_levels_off_is_not_linear(judge):
 
 
 def test_a_modelled_ssd_says_nothing_of_hard_disks(judge):
-    assert set(judge(Parameters(disk="ssd"), traces=made.traced(steep, flat)).values()) == {"untested"}
+    assert set(judge(Parameters.saved(disk="ssd"), traces=made.traced(steep, flat)).values()) == {"untested"}
 
 
 @pytest.mark.parametrize(
@@ -120,11 +120,11 @@ def test_changing_the_disk_changes_every_variants_time(tmp_path):
 )
 def test_a_wrong_parameter_is_named_with_what_would_be_right(wrong, cure):
     with pytest.raises(UserError, match=f"(?s)The parameter {next(iter(wrong))}.*{cure}"):
-        Parameters(**wrong)
+        Parameters.saved(**wrong)
 
 
 def modelled(folder, rows):
-    return data.comparison(load_run(made.write(folder, traces=rows), "current"), "traces", Parameters())
+    return data.comparison(load_run(made.write(folder, traces=rows), "current"), "traces", Parameters.saved())
 
 
 def test_linuxs_traces_give_the_ratio_of_a_mac_that_laid_the_tree_out_alike(tmp_path):
@@ -169,19 +169,15 @@ def test_on_every_kept_unaged_tree_linuxs_lookups_read_nothing_further():
 
 
 def test_the_run_that_checks_the_model_has_no_findings():
-    assert rules.evaluate(load_runs(names=["drive-validation"])[0], Parameters()) == []
+    assert rules.evaluate(load_runs(names=["drive-validation"])[0], Parameters.saved()) == []
 
 
 def test_a_changed_disk_is_named_with_its_changes():
-    changed = Parameters(disk_changes={"rpm": 7200, "read_ahead": 0}, stretch=10)
+    changed = Parameters.saved(disk_changes={"rpm": 7200, "read_ahead": 0}, stretch=10)
     assert data.Model.of(changed).label == "3.5-inch desktop disk (rpm=7200, read_ahead=0, stretch=10)"
     assert data.Model().label == "3.5-inch desktop disk"
 
 
 def test_a_volume_stretched_beyond_the_disk_is_refused(judge):
     with pytest.raises(UserError, match="Lower offset or stretch"):
-        judge(Parameters(stretch=1000), traces=made.traced(steep, flat))
-
-
-def test_spread_ignores_the_farthest_tenth():
-    assert tables.spread(pd.Series([*np.linspace(5000, 6000, 9), 60_000])) == pytest.approx(1e9, rel=1e-4)
+        judge(Parameters.saved(stretch=1000), traces=made.traced(steep, flat))

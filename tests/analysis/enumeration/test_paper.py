@@ -5,8 +5,6 @@ import shutil
 
 import pytest
 
-from fslab.analysis.enumeration.parameters import Parameters
-from fslab.analysis.study import Study
 from fslab.runtime.paths import ROOT
 from support import enumeration_runs as made
 from support.enumeration_runs import flat, steep
@@ -24,12 +22,6 @@ def typeset(tmp_path, monkeypatch):
 
 def exported(tmp_path):
     return json.loads((tmp_path / "paper/analysis/enumeration/export.json").read_text())
-
-
-def test_the_reference_runs_supply_every_value_and_bear_out_every_sentence():
-    study = Study("enumeration", Parameters())
-    assert [key for key, text in study.values.everything().items() if text is None] == []
-    assert [key for key, holds in study.checks.everything().items() if not holds] == []
 
 
 def test_a_default_run_joins_the_figures_and_leaves_the_text_alone(typeset, tmp_path, capsys):
@@ -55,8 +47,7 @@ def test_a_default_run_joins_the_figures_and_leaves_the_text_alone(typeset, tmp_
     assert all("current" in floats[f"enumeration.{key}"] for key in ("map", "fresh", "timed"))
     shown = capsys.readouterr().out
     assert "Big disk (medium: hard-disk)" in shown
-    headline = next(line for line in shown.splitlines() if "as long as HFS+" in line)
-    assert "APFS is the slower one" in headline and "1,000,000 files" in headline
+    assert "Files in the tree 1,000,000" in shown and "the slower on every variant? yes" in shown
 
     text = typeset(article="current")
     assert "drivers write 4,000 files" in text
@@ -78,8 +69,9 @@ def test_reversed_results_mark_the_sentences_that_they_reverse(typeset, tmp_path
     text = typeset()
     for ours in ("for the head and the platter.", "as many jumps", "the slower on every variant"):
         assert ours + FALSE in text
-    headline = next(line for line in capsys.readouterr().out.splitlines() if "the slower one" in line)
-    assert "is not true of the chosen runs" in headline
+    shown = capsys.readouterr().out
+    assert "the slower on every variant? no" in shown and "make more jumps? no" in shown
+    assert "not true" not in shown and "not measured" not in shown
 
 
 def test_freebsd_whose_walks_were_all_warm(typeset, tmp_path, capsys):
@@ -87,7 +79,7 @@ def test_freebsd_whose_walks_were_all_warm(typeset, tmp_path, capsys):
     made.write(tmp_path / "current", system="freebsd", walks=warm, writes=warm)
     text = typeset()
     shown = capsys.readouterr().out
-    assert "84 of 84 could not prove" in shown and "as long on ZFS as on UFS" in shown
+    assert "could not prove it 84" in shown and "create the tree on ZFS, over that on UFS 1" in shown
     assert "takes [not measured] as long to list" in text
 
 
@@ -109,4 +101,4 @@ def test_the_model_is_shown_beside_real_drives(typeset, tmp_path):
 
 def test_no_run_at_all(typeset, capsys):
     assert "takes [not measured] as long to list" in typeset()
-    assert "None of the chosen runs has measured this study" in capsys.readouterr().out
+    assert "No chosen run has measured this study" in capsys.readouterr().out

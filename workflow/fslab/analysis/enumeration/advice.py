@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from fslab.analysis import disk_validation, latex, stats
-from fslab.analysis.enumeration import ageing_advice, data, post, replays, scans, tables, validation
+from fslab.analysis.enumeration import ageing_advice, data, post, replays, scans, validation
 from fslab.analysis.enumeration.comparison import Comparison, select, spanning
 from fslab.analysis.enumeration.parameters import Parameters
 from fslab.analysis.run_report.model import Measure, Section, Table
@@ -104,9 +104,10 @@ def _timed_section(run: Run, confidence: float) -> Iterator[Section]:
         measured.append(_writing(writes, confidence))
     own = _disk(run, set(pd.concat([walks, writes]).volume))
     if len(kept) < len(walks):
+        cure = " Set remount=true to empty the cache." if own == OWN_VOLUMES else ""
         discarded.append(
             f"{len(walks) - len(kept)} of {(walks.way != 'warm').sum()} walks could not prove that they were "
-            "cold, and are left out." + " Set remount=true to empty the cache." * (own == OWN_VOLUMES)
+            f"cold, and are left out.{cure}"
         )
     advice = list(_timed_advice(select(kept), confidence))
     if run.system == "freebsd" and own != OWN_VOLUMES:
@@ -168,7 +169,9 @@ def _timed_advice(cold: pd.DataFrame, confidence: float) -> Iterator[str]:
 
 def _replayed_sections(run: Run, parameters: Parameters) -> Iterator[Section]:
     rows = replays.stretches(run, parameters)
-    for label, own in () if rows.empty else rows.groupby("scratch", sort=False):
+    if rows.empty:
+        return
+    for label, own in rows.groupby("scratch", sort=False):
         yield Section(
             str(label), list(_replayed_advice(own, parameters)), [replays.beside_model(own, parameters)]
         )
@@ -177,6 +180,8 @@ def _replayed_sections(run: Run, parameters: Parameters) -> Iterator[Section]:
 def _replayed_advice(rows: pd.DataFrame, parameters: Parameters) -> Iterator[str]:
     medium = rows.medium.iloc[0]
     where = f"This is {replays.MEDIA[medium]}" if medium in replays.MEDIA else "The medium is not known"
+    if medium != "hard-disk":
+        where += ", so these times say nothing of hard disks"
     ratios = replays.ratios(rows, parameters.confidence)
     for last in ratios[ratios.cycle == rows.cycle.max()].itertuples():
         aged = Estimate(last.value, last.low, last.high)
@@ -191,9 +196,8 @@ def _replayed_advice(rows: pd.DataFrame, parameters: Parameters) -> Iterator[str
         )
     generic = replays.model_for(medium, parameters).label
     yield (
-        f"{where}{', so these times say nothing of hard disks' * (medium != 'hard-disk')}. The reads are "
-        f"stretches of the traces of kept run {rows.source_run.iloc[0]}, and no driver took part. The "
-        f"modelled times are for a generic {generic}, and not for this drive."
+        f"{where}. The reads are stretches of the traces of kept run {rows.source_run.iloc[0]}, and no "
+        f"driver took part. The modelled times are for a generic {generic}, and not for this drive."
     )
     if (rows.depth > 1).any():
         yield "No measured drive confirms the model's times for queued reads."
@@ -245,7 +249,7 @@ def _modelled_advice(model: Comparison) -> Iterator[str]:
         f"long as {model.baseline} to enumerate {model.files:,} files."
     )
     yield (
-        f"That is a model's time for the layouts that {tables.drivers(model.measured)} drivers wrote, and "
+        f"That is a model's time for the layouts that {data.drivers(model.measured)} drivers wrote, and "
         "its range spans the seeds and the plausible variants of the disk."
     )
     if model.measured != "native":

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fslab.analysis import latex
 from fslab.analysis.enumeration import cause, controls, data, decay
-from fslab.analysis.enumeration.comparison import select, spanning
+from fslab.analysis.enumeration.comparison import over_seeds, select, spanning
 from fslab.analysis.enumeration.parameters import Parameters
 from fslab.analysis.run_report.model import Measure, Section, Table
 from fslab.runs.reading import Run
@@ -15,7 +15,7 @@ def sections(run: Run, parameters: Parameters) -> Iterator[Section]:
     if run.has(cause.TABLE):
         yield from _scanning(run, model)
     if run.has(decay.TABLE):
-        yield _decay(run)
+        yield from _decay(run)
     if run.has(controls.TABLE):
         yield _controls(run, model)
 
@@ -33,28 +33,32 @@ def _scanning(run: Run, model: data.Model) -> Iterator[Section]:
     yield Section("", [], [Table(title, "s", "modelled", measures, workload, "Tree")])
 
 
-def _decay(run: Run) -> Section:
-    law = decay.of_run(run)
-    last = law.rows[law.rows.cycle == law.rows.cycle.max()]
+def _decay(run: Run) -> Iterator[Section]:
+    rows = decay.observations(run)
+    last = rows[rows.cycle == rows.cycle.max()]
     measures = [
-        Measure(f"{100 * churn:g}%", str(pattern), controls.over_seeds(own.layout_score))
+        Measure(f"{100 * churn:g}%", str(pattern), over_seeds(own.layout_score))
         for (churn, pattern), own in last.groupby(["churn", "experiment"])
     ]
     workload = f"{last.files.max():,} files after {last.cycle.max()} cycles"
-    half_life, worst = latex.interval(law.half_life.scaled(100), "%", 2), law.rows.error.abs().max()
-    advice = (
-        f"APFS's layout score halves each time that {half_life} of the files change, if the changes fall "
-        f"anywhere. On this run's trees that law is off by up to {worst:.2f} in the score."
-    )
     table = Table("Layout score of aged APFS", "0 to 1", last.evidence.iloc[0], measures, workload, "Churn")
-    return Section("", [advice], [table])
+    advice = []
+    if len(fitted := rows[(rows.group == decay.FITTED) & (rows.cycle > 0)]):
+        rate = decay.fit(fitted)
+        half_life = latex.interval(decay.half_life(rate).scaled(100), "%", 2)
+        worst = decay.errors(rows, rate.value).abs().max()
+        advice.append(
+            f"APFS's layout score halves each time that {half_life} of the files change, if the changes fall "
+            f"anywhere. On this run's trees that law is off by up to {worst:.2f} in the score."
+        )
+    yield Section("", advice, [table])
 
 
 def _controls(run: Run, model: data.Model) -> Section:
     rows, times = controls.counts(run), controls.times(run, model)
     workload = f"{rows.files.max():,} files, traced from Linux's kernel"
     jumps = [
-        Measure(str(system), f"cycle {cycle}" if cycle else "new", controls.over_seeds(own.jumping))
+        Measure(str(system), f"cycle {cycle}" if cycle else "new", over_seeds(own.jumping))
         for (cycle, system), own in rows.groupby(["cycle", "system"])
     ]
     seconds = [

@@ -1,17 +1,16 @@
 """Is it the distance between APFS's reads, or their order? Change one thing at a time in an aged trace."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from fslab.analysis import disk
-from fslab.analysis.choice import NoData, RunChoice, per_run
-from fslab.analysis.enumeration import data, scans
-from fslab.analysis.enumeration.comparison import NOMINAL, over_variants, select
-from fslab.analysis.stats import Estimate
+from fslab.analysis.choice import per_run
+from fslab.analysis.enumeration import data
+from fslab.analysis.enumeration.comparison import NOMINAL, select
 from fslab.runs.reading import Run
 from fslab.traces import BLOCK, Trace
 
@@ -21,7 +20,6 @@ WALK, SORTED, CLUSTERS, SCAN = "ordinary walk", "address order", "256 KiB cluste
 CLUSTER_BLOCKS = 256 * 1024 // BLOCK
 WALKERS = {f"{count} walkers": count for count in (2, 4, 8, 16, 32)}
 MOST_WALKERS = [*WALKERS][-1]
-REMEDIES = (SORTED, CLUSTERS, MOST_WALKERS)
 
 SPREADS = 7
 WORTHWHILE_GAIN = 3
@@ -34,6 +32,13 @@ def blocks_of(trace: Trace) -> Trace:
     within = np.arange(trace.length.sum()) - np.repeat(np.cumsum(trace.length) - trace.length, trace.length)
     start = np.repeat(trace.start, trace.length) + within
     return Trace(start, np.ones_like(start))
+
+
+def shortest_stretch(trace: Trace, share: float) -> int:
+    """The bytes of the shortest stretch of the volume in which this share of the requests start."""
+    starts = np.sort(trace.start)
+    inside = math.ceil(share * len(starts))
+    return int((starts[inside - 1 :] - starts[: len(starts) - inside + 1]).min() + 1) * BLOCK
 
 
 def spread_over(trace: Trace, blocks: int) -> Trace:
@@ -80,30 +85,12 @@ class Cause:
         rows = self.traced if spread is None else self.spread[self.spread.spread == spread]
         return rows[rows.way == way].set_index("disk").seconds
 
-    def gain(self, way: str, spread: float | None = None) -> Estimate:
-        """The ordinary walk's time over this way's, for the same layout."""
-        return over_variants(self.seconds(WALK, spread) / self.seconds(way, spread))
 
-    def moved(self, spread: float) -> Estimate:
-        """The ordinary walk's time at this spread, over its time as traced."""
-        return over_variants(self.seconds(WALK, spread) / self.seconds(WALK))
+def gain_ends(gains: "pd.Series[float]") -> float:
+    """Of gains indexed by spread: where they last fall below `WORTHWHILE_GAIN`, interpolated in logarithms.
 
-    def gain_ends(self, way: str) -> Estimate:
-        """The spread from which a way gains less than `WORTHWHILE_GAIN`, interpolated in logarithms."""
-        gains = pd.DataFrame(
-            {each: self.seconds(WALK, each) / self.seconds(way, each) for each in self.spreads}
-        )
-        return over_variants(gains.apply(_crossing, axis="columns"))
-
-    def table(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            {"Way": way, "Seconds": over_variants(self.seconds(way)), "Gain": self.gain(way)}
-            for way in self.traced.way.unique()
-        )
-
-
-def _crossing(gains: "pd.Series[float]") -> float:
-    """The least spread if no gain is worthwhile, and the greatest if the last one still is."""
+    That is the least spread if no gain is worthwhile, and the greatest if the last one still is.
+    """
     spreads, logs = np.log(gains.index.to_numpy(float)), np.log(gains.to_numpy() / WORTHWHILE_GAIN)
     last = max(np.flatnonzero(logs >= 0), default=0)
     pair = slice(last, last + 2)
@@ -118,32 +105,34 @@ def _ways(trace: Trace, walkers: dict[str, int]) -> Iterator[tuple[str, Trace, i
     yield SORTED, in_address_order(trace), 1
 
 
-def _timed(model: data.Model, ways: list[tuple[str, Trace, int]]) -> pd.DataFrame:
+def _times(model: data.Model, ways: Iterable[tuple[str, Trace, int]]) -> pd.DataFrame:
     disks = model.disks()
-    return pd.DataFrame(
-        {"way": way, "disk": name, "seconds": cost.seconds}
-        for way, trace, depth in ways
-        for name, drive in disks.items()
-        for sample in [SAMPLE if depth == 1 else QUEUED_SAMPLE]
-        for cost in [disk.sampled_cost(trace, drive, model.placement, depth, sample)]
-    )
+    rows = []
+    for way, trace, depth in ways:
+        sample = SAMPLE if depth == 1 else QUEUED_SAMPLE
+        for name, drive in disks.items():
+            rows.append((way, name, disk.sampled_cost(trace, drive, model.placement, depth, sample).seconds))
+    return pd.DataFrame(rows, columns=["way", "disk", "seconds"])
 
 
 def _aged(rows: pd.DataFrame) -> pd.DataFrame:
     """The first seed's plain APFS after its last cycle, or no row."""
-    rows = select(rows, filesystem="apfs", repetition=0) if len(rows) else rows
-    return rows[rows.cycle == rows.cycle.max()].dropna(subset="trace") if len(rows) else rows
+    rows = select(rows, filesystem="apfs", repetition=0)
+    if rows.empty:
+        return rows
+    return rows[(rows.cycle == rows.cycle.max()) & (rows.cycle > 0)].dropna(subset="trace")
 
 
 @per_run
 def of_run(run: Run, model: data.Model) -> Cause | None:
+    """None unless the run has both a walk of aged APFS and fs-scan's reads."""
     walks, reads = _aged(data.traced(run)), _aged(run.table(TABLE))
     if walks.empty or reads.empty:
         return None
     model.require_room(run)
     row = walks.iloc[0]
     trace, own = data.decode(row.trace), data.decode(reads.trace.iloc[0])
-    traced = _timed(model, list(_ways(trace, WALKERS)))
+    traced = _times(model, _ways(trace, WALKERS))
     # fs-scan's reads differ too much in size for a sample to stand for them.
     scanned = [(SCAN, name, disk.replay(own, each, model.placement)) for name, each in model.disks().items()]
     traced = pd.concat([traced, pd.DataFrame(scanned, columns=traced.columns)], ignore_index=True)
@@ -152,15 +141,8 @@ def of_run(run: Run, model: data.Model) -> Cause | None:
     widths = np.geomspace(trace.length.sum(), room // BLOCK - CLUSTER_BLOCKS, SPREADS).round().astype(int)
     most = {MOST_WALKERS: WALKERS[MOST_WALKERS]}
     spread = pd.concat(
-        _timed(model, list(_ways(spread_over(trace, width), most))).assign(spread=float(width * BLOCK))
+        _times(model, _ways(spread_over(trace, width), most)).assign(spread=float(width * BLOCK))
         for width in widths
     )
-    return Cause(run, int(row.files), scans.spread_bytes(trace), traced, spread)
-
-
-def leading(runs: RunChoice, model: data.Model) -> Cause:
-    """That of the first of the text's runs that has both an aged walk and fs-scan's reads."""
-    for run in runs.having(TABLE):
-        if found := of_run(run, model):
-            return found
-    raise NoData(TABLE)
+    low, high = np.quantile(trace.start, 0.05, method="lower"), np.quantile(trace.end, 0.95, method="higher")
+    return Cause(run, int(row.files), int(high - low) * BLOCK, traced, spread)

@@ -30,6 +30,11 @@ def spanning(values: pd.Series) -> Estimate:
     return Estimate(float(values[NOMINAL].median()), float(values.min()), float(values.max()))
 
 
+def over_seeds(values: "pd.Series[float]") -> Estimate:
+    """Of counts, one for each seed: their median and their range."""
+    return Estimate(float(values.median()), float(values.min()), float(values.max()))
+
+
 def over_variants(values: "pd.Series[float]") -> Estimate:
     """Of modelled values indexed by disk: the nominal disk's, and the range of all."""
     return Estimate(float(values[NOMINAL]), float(values.min()), float(values.max()))
@@ -65,6 +70,10 @@ class Comparison:
 
     def select(self, **where: Any) -> pd.DataFrame:
         return select(self.rows, **where)
+
+    def has_both(self, **where: Any) -> bool:
+        """Whether both file systems have such rows."""
+        return bool(self.select(**where).role.nunique() == 2)
 
     def last_cycle(self, experiment: str = "ageing") -> int:
         """The last cycle that both file systems reached, or -1."""

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fslab import traces
 from fslab.analysis import disk, latex
-from fslab.analysis.choice import RunChoice, per_run
+from fslab.analysis.choice import per_run
 from fslab.analysis.enumeration.comparison import NOMINAL, Comparison
 from fslab.analysis.enumeration.parameters import Parameters
 from fslab.errors import UserError
@@ -25,7 +26,7 @@ VARIANT_NAMES = {
 }
 TREE = ["experiment", "state", "files", "churn", "repetition", "cycle"]
 WAY_NAMES = {"usual": "cold", "warm": "warm", "names": "names only", "readdir": "by readdir"}
-AT_THE_EDGE = vars(disk.Placement())
+REPLAYED_TABLES = ("enumeration_traces", "enumeration_scan_reads", "enumeration_controls")
 
 # The disk model caches its slow step for each trace object.
 decode = cache(traces.decode)
@@ -66,6 +67,11 @@ def traced(run: Run) -> pd.DataFrame:
     return rows if rows.empty else as_apple_reads(rows)
 
 
+def drivers(evidence: str) -> str:
+    """Whose drivers wrote the volumes, given their traces' kind of evidence."""
+    return "Apple's" if evidence == "native" else "Linux's"
+
+
 def proved(walks: pd.DataFrame) -> "pd.Series[bool]":
     """Which walks count. One that was meant to be cold must have proved so."""
     return walks.cold | (walks.way == "warm")
@@ -90,16 +96,19 @@ class Model:
     @property
     def label(self) -> str:
         """The disk's name, with each change as the notebook's parameters give it."""
-        changes = {**self.changes, **{k: v for k, v in vars(self.placement).items() if v != AT_THE_EDGE[k]}}
-        spelled = ", ".join(f"{name}={value}" for name, value in changes.items())
-        return disk.profiles()[self.profile].label + f" ({spelled})" * bool(spelled)
+        usual = vars(disk.Placement())
+        moved = {name: value for name, value in vars(self.placement).items() if value != usual[name]}
+        changes = ", ".join(f"{name}={value}" for name, value in {**self.changes, **moved}.items())
+        label = disk.profiles()[self.profile].label
+        return f"{label} ({changes})" if changes else label
 
     def require_room(self, run: Run) -> None:
         """Refuse a placement that pushes the run's volumes off the end of the disk."""
-        drive, rows = self.disks()[NOMINAL], traced(run)
-        if not drive.rpm:
+        drive = self.disks()[NOMINAL]
+        texts = [text for name in REPLAYED_TABLES if run.has(name) for text in run.table(name).trace.dropna()]
+        if not drive.rpm or not texts:
             return
-        end = max(int(decode(text).end.max()) for text in rows.trace.dropna()) * traces.BLOCK
+        end = max(int(decode(text).end.max(initial=0)) for text in texts) * traces.BLOCK
         room = (1 - self.placement.offset) * drive.capacity / self.placement.stretch
         if end > room:
             raise UserError(
@@ -112,12 +121,11 @@ class Model:
         """Each kept trace on each variant `disk`: its `seconds`, and the part spent `positioning`."""
         kept = rows.dropna(subset="trace")
         disks = self.disks()
-        costs = [
-            (index, name, cost.seconds, cost.seek + cost.rotation)
-            for index, text in kept.trace.items()
-            for name, each in disks.items()
-            for cost in [disk.cost(decode(text), each, self.placement)]
-        ]
+        costs = []
+        for index, text in kept.trace.items():
+            for name, drive in disks.items():
+                cost = disk.cost(decode(text), drive, self.placement)
+                costs.append((index, name, cost.seconds, cost.seek + cost.rotation))
         times = pd.DataFrame(costs, columns=["row", "disk", "seconds", "positioning"]).set_index("row")
         return kept.join(times).reset_index(drop=True)
 
@@ -125,21 +133,15 @@ class Model:
 def _paired(run: Run, rows: pd.DataFrame, **facts: Any) -> Comparison | None:
     """Pair the first copy-on-write volume with the first of another kind."""
     plain = rows[rows.variant == "plain"].sort_values("volume")
-    subjects, baselines = (plain[plain.system.isin(COPY_ON_WRITE) == side] for side in (True, False))
+    copies_on_write = plain.system.isin(COPY_ON_WRITE)
+    subjects, baselines = plain[copies_on_write], plain[~copies_on_write]
     if subjects.empty or baselines.empty:
         return None
     subject, baseline = subjects.iloc[0], baselines.iloc[0]
     rows = rows[rows.volume.isin([subject.volume, baseline.volume]) | (rows.variant != "plain")]
-    rows = rows.assign(role=(rows.system == subject.system).map({True: "subject", False: "baseline"}))
+    rows = rows.assign(role=np.where(rows.system == subject.system, "subject", "baseline"))
     measured = subject.evidence if (subject.system, baseline.system) == ("APFS", "HFS+") else "analogue"
     return Comparison(run, rows, subject.system, baseline.system, measured, **facts)
-
-
-def on_model(run: Run, model: Model, times: pd.DataFrame) -> Comparison | None:
-    """The comparison in rows that `model.replay` gave."""
-    medium = "hard-disk" if model.disks()[NOMINAL].rpm else "ssd"
-    setting = f"a modelled {model.label}"
-    return _paired(run, times, medium=medium, setting=setting, modelled=True, confidence=1.0)
 
 
 @per_run
@@ -151,7 +153,15 @@ def modelled_times(run: Run, model: Model) -> pd.DataFrame:
     return model.replay(rows[last | ((rows.experiment == "ageing") & (rows.variant != "lookups"))])
 
 
-def timed(run: Run, name: str, confidence: float) -> Comparison | None:
+def _modelled(run: Run, model: Model) -> Comparison | None:
+    if traced(run).empty or traced(run).system.nunique() < 2:
+        return None
+    medium = "hard-disk" if model.disks()[NOMINAL].rpm else "ssd"
+    facts = {"medium": medium, "setting": f"a modelled {model.label}", "modelled": True, "confidence": 1.0}
+    return _paired(run, modelled_times(run, model), **facts)
+
+
+def _timed(run: Run, name: str, confidence: float) -> Comparison | None:
     """The run's `walks` or `writes`."""
     rows = table(run, name)
     if rows.empty:
@@ -167,25 +177,14 @@ def timed(run: Run, name: str, confidence: float) -> Comparison | None:
 @per_run
 def comparison(run: Run, name: str, parameters: Parameters) -> Comparison | None:
     """The run's modelled `traces`, or its timed `walks` or `writes`. None if it has no pair to compare."""
-    if name != "traces":
-        return timed(run, name, parameters.confidence)
-    if traced(run).empty or traced(run).system.nunique() < 2:
-        return None
-    model = Model.of(parameters)
-    return on_model(run, model, modelled_times(run, model))
+    if name == "traces":
+        return _modelled(run, Model.of(parameters))
+    return _timed(run, name, parameters.confidence)
 
 
 def comparisons(runs: Iterable[Run], name: str, parameters: Parameters, **where: Any) -> list[Comparison]:
     """Those that have such rows for both file systems, or by default those in which both have aged."""
-    every = (comparison(run, name, parameters) for run in runs)
-    if not where:
-        return [each for each in every if each and each.last_cycle() > 0]
-    return [each for each in every if each and each.select(**where).role.nunique() == 2]
-
-
-def drawn(
-    runs: RunChoice, name: str, parameters: Parameters, kept: int = 1, **where: Any
-) -> list[Comparison]:
-    """What a figure shows: the first `kept` comparisons of the text's runs, and the reader's current run."""
-    leading = [each.run for each in comparisons(runs.text, name, parameters, **where)[:kept]]
-    return comparisons(runs.with_current(leading, f"enumeration_{name}"), name, parameters, **where)
+    every = [each for run in runs if (each := comparison(run, name, parameters))]
+    if where:
+        return [each for each in every if each.has_both(**where)]
+    return [each for each in every if each.last_cycle() > 0 and each.has_both(cycle=each.last_cycle())]

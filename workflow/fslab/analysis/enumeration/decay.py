@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq, minimize_scalar
 
-from fslab.analysis.choice import NoData, per_run
+from fslab.analysis.choice import NoData
 from fslab.analysis.enumeration import data
 from fslab.analysis.enumeration.comparison import Comparison, over_variants, select
 from fslab.analysis.stats import Estimate
@@ -17,13 +16,15 @@ from fslab.diskmodel.drive import Floats
 from fslab.runs.reading import Run
 
 TABLE = "enumeration_decay"
-FITTED, OTHER_CHURNS, CLUSTERED, FULL, LARGER = (
-    "fitted",
-    "other churns",
-    "clustered",
-    "nearly full",
-    "larger trees",
-)
+
+# The groups of trees. The law is fitted to the first, and predicts the others.
+FITTED = "fitted"
+OTHER_CHURNS = "other churns"
+CLUSTERED = "clustered"
+FULL = "nearly full"
+LARGER = "larger trees"
+PREDICTED = (OTHER_CHURNS, CLUSTERED, FULL, LARGER)
+
 MOST_RATE = 1000
 
 
@@ -40,82 +41,51 @@ def _histories(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(changed=rows.cycle * rows.churn, new_score=new)
 
 
-def fit(rows: pd.DataFrame) -> float:
-    """The rate with the least squared error in the score."""
+def observations(run: Run) -> pd.DataFrame:
+    """The score of each tree of the `decay` unit after each cycle, with the tree's `group`.
 
-    def error(rate: float) -> float:
-        return float(((rows.new_score * remaining(rows.changed, rate) - rows.layout_score) ** 2).sum())
-
-    # Over the logarithm, since the error is all but flat at high rates.
-    found = minimize_scalar(lambda log: error(math.exp(log)), bounds=(-5, math.log(MOST_RATE)))
-    return math.exp(found.x)
-
-
-@dataclass(frozen=True)
-class Law:
-    """The rate, with its range over the seeds, and every observation beside its `predicted` score."""
-
-    run: Run
-    rate: Estimate
-    rows: pd.DataFrame
-    runs: list[Run]  # all that have a row
-
-    @property
-    def half_life(self) -> Estimate:
-        """The share of the files whose change halves the score."""
-        rate = self.rate
-        return Estimate(*(math.log(2) / each for each in (rate.value, rate.high, rate.low)))
-
-    def group(self, name: str) -> pd.DataFrame:
-        rows = self.rows[self.rows.group == name]
-        if rows.empty:
-            raise NoData(name)
-        return rows
-
-    def worst(self, *groups: str) -> float:
-        """The greatest error in the score."""
-        return max(float(self.group(name).error.abs().max()) for name in groups)
-
-    def with_larger(self, runs: Iterable[Run]) -> "Law":
-        """The same law, also set beside the plain APFS trees of these runs that have more files."""
-        frames, sources = [self.rows], [self.run]
-        for run in runs:
-            rows = select(data.traced(run), filesystem="apfs")
-            if len(rows) and rows.files.max() > self.rows.files.max():
-                frames.append(_histories(rows).assign(hot_share=1, group=LARGER))
-                sources.append(run)
-        return Law(self.run, self.rate, _predicted(pd.concat(frames), self.rate.value), sources)
-
-    def errors(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            {
-                "Trees": name,
-                "Files": ", ".join(f"{files:,}" for files in sorted(own.files.unique())),
-                "Observations": len(own),
-                "RMS error": math.sqrt((own.error**2).mean()),
-                "Greatest error": own.error.abs().max(),
-            }
-            for name, own in self.rows[self.rows.cycle > 0].groupby("group", sort=False)
-        )
-
-
-def _predicted(rows: pd.DataFrame, rate: float) -> pd.DataFrame:
-    rows = rows.reset_index(drop=True)
-    predicted = rows.new_score * remaining(rows.changed, rate, rows.hot_share)
-    return rows.assign(predicted=predicted, error=predicted - rows.layout_score)
-
-
-@per_run
-def of_run(run: Run) -> Law:
-    """Fit the uniform trees, without the least and the greatest churn if there are three or more."""
+    The uniform trees are `FITTED`, without the least and the greatest churn if there are three or more.
+    """
     rows = _histories(run.table(TABLE))
     churns = sorted(rows[rows.experiment == "uniform"].churn.unique())
     fitted = (rows.experiment == "uniform") & rows.churn.isin(churns[1:-1] or churns)
     names = {"uniform": OTHER_CHURNS, "clustered": CLUSTERED, "full": FULL}
-    rows = rows.assign(group=rows.experiment.map(names).mask(fitted, FITTED))
-    rate, by_seed = fit(rows[fitted]), [fit(own) for _, own in rows[fitted].groupby("repetition")]
-    over_seeds = Estimate(rate, min(rate, *by_seed), max(rate, *by_seed))
-    return Law(run, over_seeds, _predicted(rows, rate), [run])
+    return rows.assign(group=rows.experiment.map(names).mask(fitted, FITTED))
+
+
+def larger_trees(run: Run, files: int) -> pd.DataFrame:
+    """The same for the run's traced APFS trees, if they have more files than this."""
+    rows = select(data.traced(run), filesystem="apfs")
+    if rows.empty or rows.files.max() <= files:
+        return pd.DataFrame()
+    return _histories(rows).assign(hot_share=1, group=LARGER)
+
+
+def errors(rows: pd.DataFrame, rate: float) -> "pd.Series[float]":
+    """The law's score minus the observed one."""
+    return rows.new_score * remaining(rows.changed, rate, rows.hot_share) - rows.layout_score
+
+
+def _least_squares(rows: pd.DataFrame) -> float:
+    def squared_error(log_rate: float) -> float:
+        return float((errors(rows, math.exp(log_rate)) ** 2).sum())
+
+    # Over the logarithm, since the error is all but flat at high rates.
+    return math.exp(minimize_scalar(squared_error, bounds=(-5, math.log(MOST_RATE))).x)
+
+
+def fit(rows: pd.DataFrame) -> Estimate:
+    """The rate with the least squared error in the score, and the range of each seed's own rate."""
+    if not (rows.cycle > 0).any():
+        raise NoData("a tree that was aged by changes in all its folders")
+    rate = _least_squares(rows)
+    by_seed = [_least_squares(own) for _, own in rows[rows.cycle > 0].groupby("repetition")]
+    return Estimate(rate, min(rate, *by_seed), max(rate, *by_seed))
+
+
+def half_life(rate: Estimate) -> Estimate:
+    """The share of the files whose change halves the score."""
+    return Estimate(math.log(2) / rate.value, math.log(2) / rate.high, math.log(2) / rate.low)
 
 
 def _walk_seconds(ageing: pd.DataFrame, changed: ArrayLike, rate: float) -> Floats:
@@ -126,7 +96,9 @@ def _walk_seconds(ageing: pd.DataFrame, changed: ArrayLike, rate: float) -> Floa
 
 
 def _by_disk(source: Comparison) -> Iterable[tuple[str, pd.DataFrame]]:
-    rows = source.select(role="subject", repetition=0).sort_values("cycle")
+    """The first seed's walks of APFS, on each variant of the disk."""
+    rows = source.select(role="subject")
+    rows = rows[rows.repetition == rows.repetition.min()].sort_values("cycle")
     return ((str(name), own) for name, own in rows.groupby("disk"))
 
 
@@ -138,7 +110,7 @@ def doubling_change(source: Comparison, rate: float) -> Estimate:
             return float(_walk_seconds(ageing, changed, rate) - 2 * ageing.seconds.iloc[0])
 
         if excess(1) <= 0:
-            raise NoData("a walk that doubles")
+            raise NoData("a walk whose time doubles on every variant of the disk")
         return float(brentq(excess, 0, 1))
 
     return over_variants(pd.Series({name: solve(own) for name, own in _by_disk(source)}))
@@ -160,7 +132,7 @@ def break_even_change(source: Comparison, rate: float, model: data.Model) -> Est
             return float((aged - _walk_seconds(ageing, changed * walks, rate)).sum() - cost)
 
         if net(least) <= 0 or net(1) >= 0:
-            raise NoData("a copy that pays")
+            raise NoData("a tree whose copying could save time on every variant of the disk")
         return float(brentq(net, least, 1))
 
     disks = model.disks()

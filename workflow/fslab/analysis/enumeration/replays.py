@@ -37,7 +37,9 @@ def beside_model(rows: pd.DataFrame, parameters: Parameters) -> Table:
     measures = []
     for (cycle, condition, depth), own in rows.groupby(["cycle", "condition", "depth"]):
         (trace,) = disk_validation.replayed_traces(own, parameters.confidence).itertuples()
-        row = f"{condition}, {f'cycle {cycle}' if cycle else 'new'}" + f", {depth} queued" * (trace.depth > 1)
+        row = f"{condition}, cycle {cycle}" if cycle else f"{condition}, new"
+        if trace.depth > 1:
+            row += f", {depth} queued"
         measures += [
             Measure(row, "Replayed", trace.measured, own.whole.tolist()),
             Measure(row, "Modelled", trace.modelled),
@@ -49,9 +51,8 @@ def beside_model(rows: pd.DataFrame, parameters: Parameters) -> Table:
 def ratios(rows: pd.DataFrame, confidence: float) -> pd.DataFrame:
     """Of one disk's stretches: APFS over HFS+, one read at a time, at each cycle that has both."""
     plain = rows[(rows.variant == "plain") & (rows.depth == 1)]
-    points = [
-        {"cycle": cycle, **vars(stats.ratio(*times, confidence))}
-        for cycle, own in plain.groupby("cycle")
-        for times in [(own.whole[own.filesystem == "apfs"], own.whole[own.filesystem != "apfs"])]
-    ]
+    points = []
+    for cycle, own in plain.groupby("cycle"):
+        apfs = own.filesystem == "apfs"
+        points.append({"cycle": cycle, **vars(stats.ratio(own.whole[apfs], own.whole[~apfs], confidence))})
     return pd.DataFrame(points, columns=["cycle", "value", "low", "high"]).dropna(subset="value")

@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fslab.analysis import latex
-from fslab.analysis.choice import RunChoice
 from fslab.analysis.claims import Finding, published
 from fslab.analysis.enumeration import controls, data, decay, validation
 from fslab.analysis.enumeration.comparison import Comparison
@@ -63,15 +62,6 @@ def variant_effects(source: Comparison) -> dict[str, Estimate]:
     return {variant: effect for variant, effect in effects.items() if not math.isnan(effect.value)}
 
 
-def with_variants(runs: RunChoice, parameters: Parameters) -> list[Comparison]:
-    """The first comparison of the text's runs that has a variant, and the reader's current one if it has."""
-
-    def having(chosen: list[Run]) -> list[Comparison]:
-        return [each for each in data.comparisons(chosen, "traces", parameters) if variant_effects(each)]
-
-    return having(runs.with_current([each.run for each in having(runs.text)[:1]], "enumeration_traces"))
-
-
 def _finding(
     claim: str, source: Comparison, holds: bool | None, value: Estimate, unit: str, note: str, files: int = 0
 ) -> Finding:
@@ -90,17 +80,16 @@ def slower_when_aged(source: Comparison) -> Finding:
     if not last:
         return Finding.untested("E1", source.run.name, "The run did not age both file systems.")
     holds = all_of(first.within(least, math.inf), aged.within(least, math.inf))
-    bound = "a lower bound of " * source.bounded(1)
+    bound = "a lower bound of " if source.bounded(1) else ""
     note = f"ratio after cycle {last}; {bound}{latex.interval(first, '×')} after the first"
     return _finding("E1", source, holds, aged, f"× {source.baseline}", note)
 
 
 def behind_from_the_start(source: Comparison) -> Finding:
     new = source.slowdown(cycle=0)
-    note = (
-        "ratio before any ageing"
-        + ", with the trace of Linux's HFS+ driver standing in for Apple's way" * source.inferred
-    )
+    note = "ratio before any ageing"
+    if source.inferred:
+        note += ", with the trace of Linux's HFS+ driver standing in for Apple's way"
     return _finding("E2", source, new.above(1), new, f"× {source.baseline}", note)
 
 
