@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,6 +18,8 @@ from support.sshd import running_sshd
 
 # The user's own target and mail must never be reached by a test.
 os.environ["FSLAB_IGNORE_CONFIG_FILES"] = "1"
+# Or a Mac's allocator complains on the stderr of each program that runs under ASan.
+os.environ["MallocNanoZone"] = "0"  # noqa: SIM112
 
 pytest_plugins = [f"fixtures.{file.stem}" for file in sorted(Path(__file__).parent.glob("fixtures/*.py"))]
 
@@ -89,7 +92,7 @@ def own_lock(lock_folders, monkeypatch):
 @pytest.fixture
 def scratch_parent():
     """A folder on a real disk, with a name that needs quoting."""
-    folder = Path(tempfile.mkdtemp(prefix="fslab tést $'", dir="/var/tmp"))
+    folder = Path(tempfile.mkdtemp(prefix="fslab tést $'", dir="/var/tmp")).resolve()  # /private on a Mac
     yield folder
     shutil.rmtree(folder)
 
@@ -119,4 +122,6 @@ def sshd(tmp_path_factory, monkeypatch, own_lock):
 @pytest.fixture(scope="session")
 def raw_device(plain_programs, tmp_path_factory):
     """Runs fs-scan under the rules of a raw device, and notes its reads."""
+    if sys.platform != "linux":
+        pytest.skip("it replaces parts of Linux's C library")
     return RawDevice(plain_programs, tmp_path_factory.mktemp("raw-device"))

@@ -21,6 +21,7 @@ from fslab.commands.scan.listing import path_line
 from fslab.runs.reading import load_run
 from fslab.volumes import scan
 from support.columns import unexplained_columns
+from support.environment import linux_only
 from support.scanning import counts_of, library_listing, patch_objects, requests_of
 
 
@@ -56,8 +57,9 @@ def test_the_list_has_a_line_for_each_path_and_progress_stays_on_the_terminal(fs
     ours, theirs = pty.openpty()
     terminal = {"stderr": theirs, "env": os.environ | {"TERM": "xterm"}}
     lines = fslab("scan", sample("apfs-gpt.img"), "--list", **terminal).stdout.splitlines()
-    os.close(theirs)
+    os.set_blocking(ours, False)
     assert b"Reading the " in os.read(ours, 1 << 16)
+    os.close(theirs)  # A Mac discards what is unread.
     os.close(ours)
     assert len(lines) == 14
     assert {tuple(line.split("\t")[1::2]) for line in lines} >= {
@@ -96,6 +98,7 @@ def test_no_escape_sequence_reaches_the_terminal(fslab, sample, tmp_path):
     assert path_line(line).endswith("\t/\\x9b2J\n")
 
 
+@linux_only
 def test_root_is_not_offered_as_the_cure_for_a_macs_privacy_controls(fslab, sample, tmp_path):
     source = tmp_path / "deny.c"
     source.write_text("#include <errno.h>\nint __wrap_open64(void) { errno = EPERM; return -1; }\n")

@@ -21,6 +21,7 @@ from fslab import cli, config
 from fslab.config.arguments import layers, split
 from fslab.config.workflow import run_config
 from fslab.errors import UserError
+from fslab.hosts.native import LINUX_ONLY
 from fslab.runtime.paths import ROOT
 from fslab.volumes.zfs.dataset import RIGHTS
 from support.manual import OURS, all_blocks, all_commands, commands_in
@@ -94,6 +95,8 @@ def check_module(module, words, mentioned):
 
 
 def check_program(programs, name, words, mentioned, folder):
+    if name in LINUX_ONLY and sys.platform != "linux":
+        pytest.skip("needs Linux")
     if mentioned:
         usage = programs.attempt(name, "--help").stdout if words else ""
         assert (ROOT / "native" / f"{name}.c").exists()

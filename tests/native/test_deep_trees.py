@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import subprocess
+import sys
 import tempfile
 
 import pytest
@@ -34,7 +35,8 @@ def dig(monkeypatch):
 
 
 def small_stack():
-    resource.setrlimit(resource.RLIMIT_STACK, (2 << 20, 2 << 20))
+    if sys.platform != "darwin":  # Its Python is linked with a stack size, which fixes the limit.
+        resource.setrlimit(resource.RLIMIT_STACK, (2 << 20, 2 << 20))
 
 
 @pytest.mark.parametrize(

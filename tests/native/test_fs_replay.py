@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from support.environment import linux_only
+
 MIB = 2**20
 READS = [
     (int(block) * 4096, 4096 * (1 + int(block) % 3)) for block in np.random.default_rng(1).permutation(300)
@@ -99,6 +101,7 @@ def test_an_existing_file_is_never_written(programs, scratch_parent):
     assert (scratch_parent / "mine").read_text() == "precious"
 
 
+@linux_only
 def test_a_file_in_memory_is_refused(programs):
     with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
         path = Path(name) / "span"

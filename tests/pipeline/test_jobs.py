@@ -13,6 +13,7 @@ from fslab.pipeline.capacity import Capacity
 from fslab.pipeline.measure import Measurement
 from fslab.pipeline.merge import unit_records
 from fslab.studies.base import Row, Step, Unit
+from support.environment import linux_only
 
 GB = 10**9
 
@@ -27,6 +28,7 @@ def planned(name, steps, scratch_bytes=0):
     return plan.Planned("mail", Unit(name, {"size": 1}, steps, [], scratch_bytes), f"{name}-0", {})
 
 
+@linux_only
 def test_each_traced_volume_and_seed_is_a_job_and_a_timed_unit_is_one(site):
     units = {
         unit.name: plan.Planned("enumeration", unit, "k", {}) for unit in plan._units(site, "enumeration")

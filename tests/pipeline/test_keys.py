@@ -14,7 +14,7 @@ from fslab.hosts.local import LocalHost
 from fslab.hosts.site import Site
 from fslab.pipeline import plan, provenance
 from fslab.studies.mail import corpus
-from support.environment import require
+from support.environment import linux_only, require
 
 
 @pytest.fixture
@@ -91,6 +91,7 @@ def test_the_processor_and_memory_count_but_not_what_a_boot_reserves(keys, monke
     assert keys_with("Xeon", (8 << 30) - (1 << 20)) == usual
 
 
+@linux_only
 def test_a_codec_library_counts_where_codecs_are_loaded(keys, monkeypatch, tmp_path):
     usual = keys("images")
     (tmp_path / "liblz4.so.1").write_text("another build")
@@ -98,6 +99,7 @@ def test_a_codec_library_counts_where_codecs_are_loaded(keys, monkeypatch, tmp_p
     assert changed(usual, keys("images")) == {"streaming", "bands"}
 
 
+@linux_only
 def test_the_libraries_in_the_key_are_those_that_a_program_loads(plain_programs):
     argv = [plain_programs.path("fs-sample"), "rate", "--codec=zlib", __file__]
     log = subprocess.run(argv, env={"LD_DEBUG": "libs"}, capture_output=True, text=True, check=True).stderr

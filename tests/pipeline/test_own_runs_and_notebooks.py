@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from fslab.runtime.paths import ROOT
+from support.environment import linux_only
 from support.pipeline import fslab, pdf_text, typesetting_faults
 
 pytestmark = pytest.mark.pipeline
@@ -45,6 +46,7 @@ def test_a_wrong_parameter_stops_the_build_with_one_message(tmp_path):
     assert output.count("mail.ipynb: The parameter tolerance cannot be 5.\nGive a number from 0 to 1.") == 1
 
 
+@linux_only
 def test_the_reference_runs_can_be_measured_again(tmp_path, scratch_parent):
     small = ["scale=smoke", "study.mail.sized.in_guest=[]", "study.mail.timed.copied=[lzjb,gzip-5]"]
     small += ["study.mail.predicted.post_size=false", f"scratch={scratch_parent}"]

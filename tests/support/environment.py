@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+
 
 def missing(what):
     """Skip the test, except in CI on Linux, where everything must be there."""

@@ -67,7 +67,7 @@ def test_a_maildir_counts_whole_but_for_tmp(predicted, tmp_path):
     assert omissions(prediction)[0].startswith("Left out 700 ")
 
 
-@pytest.mark.parametrize("hole", [16 << 20, 4 << 40])
+@pytest.mark.parametrize("hole", [64 << 20, 4 << 40])  # APFS may fill a smaller one.
 def test_a_hole_is_neither_stored_nor_read(predicted, tmp_path, hole):
     with open(tmp_path / "image", "wb") as file:
         file.seek(hole)

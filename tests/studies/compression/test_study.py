@@ -1,6 +1,7 @@
 """The protocol on real btrfs and real ZFS, and its planning."""
 
 import os
+import sys
 
 import pandas as pd
 import pytest
@@ -122,7 +123,8 @@ def test_the_proof(expected, counts, cold):
 
 
 def test_own_files_are_copied_unchanged_and_never_named(make_site, tmp_path):
-    contents = {"secret\nname": b"one" * 50, "-it's $here": b"two", os.fsdecode(b"caf\xe9"): b"three"}
+    accented = "café" if sys.platform == "darwin" else os.fsdecode(b"caf\xe9")  # APFS takes only UTF-8.
+    contents = {"secret\nname": b"one" * 50, "-it's $here": b"two", accented: b"three"}
     for name, content in (contents | {"empty": b""}).items():
         (tmp_path / name).write_bytes(content)
     (tmp_path / "link").symlink_to("/etc/passwd")

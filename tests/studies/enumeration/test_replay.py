@@ -17,6 +17,7 @@ from fslab.studies.enumeration import replay
 from fslab.traces import BLOCK, Trace
 from support import enumeration_runs as made
 from support.columns import unexplained_columns
+from support.environment import linux_only
 
 FAR = 10**9  # A block that no rebased file reaches.
 
@@ -90,6 +91,7 @@ def in_memory():
         yield folder
 
 
+@linux_only
 def test_a_scratch_in_memory_is_skipped_by_name(in_memory, site_for):
     with pytest.raises(Unavailable, match="its file cannot be read cold"):
         list(unit_of(site_for(scratch=[in_memory])).steps[0].work())

@@ -12,6 +12,7 @@ from fslab.runs.reading import load_run
 from fslab.runs.writing import write_run
 from fslab.studies.images import served as experiments
 from fslab.volumes.served import FlatImage
+from support.environment import linux_only
 
 MIB = 1 << 20
 
@@ -36,11 +37,10 @@ def test_a_served_flat_file_holds_what_was_written_and_is_never_faster_than_its_
         assert image.trim() and image.footprint()["allocated_bytes"] < before - len(content) / 2
 
 
+@linux_only
 def test_a_file_that_is_no_disk_is_refused(make_site, tmp_path):
     (tmp_path / "odd").write_bytes(b"x" * 100)
     host = make_site("fs-bands").host
-    if host.facts.os != "linux":
-        pytest.skip("fs-bands is for Linux")
     done = host.run([f"{host.bin}/fs-bands", "serve", tmp_path / "odd", tmp_path / "odd"], check=False)
     assert not done.ok and "multiple of 512" in done.stderr
 
