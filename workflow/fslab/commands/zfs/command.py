@@ -123,6 +123,8 @@ def _found(host: Host, path: str) -> str:
     """The path that `ls` would read, with no `..`, since after a symbolic link that would mislead."""
     path = host.absolute(path)
     if not host.exists(path):
+        if host.run(["ls", "-Ld", path], check=False).stderr.endswith("not permitted\n"):
+            raise UserError(f"Cannot read {path!r}. On a Mac, give your terminal Full Disk Access.")
         raise UserError(f"Cannot find {path!r}. Name a file or a folder that you can read.")
     above, parent, below = f"{path}/".rpartition("/../")
     if not parent:

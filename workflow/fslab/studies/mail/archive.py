@@ -32,6 +32,7 @@ COPIES_HELD = 3
 SURVEY = r"""
 export LC_ALL=C option="$2" format="$3"
 path=$1
+case $(ls -Ld "$path" 2>&1 >/dev/null) in *"not permitted") echo unreadable; exit ;; esac
 [ -e "$path" ] || { echo missing; exit; }
 [ -d "$path" ] || [ -f "$path" ] || { echo special; exit; }
 [ -r "$path" ] || { echo unreadable; exit; }
