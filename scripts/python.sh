@@ -10,7 +10,10 @@ first_of() {
 }
 
 find_python() {
-    for candidate in python3.12 python3.13 python3.11 python3; do
+    candidates='python3.12 python3.13 python3.11 python3'
+    # FreeBSD's packages are built for the one release that its python3 is.
+    [ "$(uname -s)" != FreeBSD ] || candidates="python3 $candidates"
+    for candidate in $candidates; do
         "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo "$candidate" && return
     done
     return 1
@@ -37,15 +40,25 @@ conda_list() {
     done
 }
 
+# pip_install PREFIX ARGS. The user's pip settings hold, for their mirrors, proxies and certificates, except
+# those that say where to install, or that would leave something out.
+pip_install() {
+    prefix=$1 && shift
+    PIP_REQUIRE_VIRTUALENV=0 PIP_REQUIRE_HASHES=0 PIP_NO_DEPS=0 PIP_DRY_RUN=0 PIP_ROOT_USER_ACTION=ignore \
+        "$prefix/bin/python" -m pip install --quiet --no-user --target= --prefix="$prefix" --root=/ "$@"
+}
+
 # make_with_conda PREFIX
 make_with_conda() {
     say "Making the environment with ${tool##*/}. This takes a minute or two, once."
     # Conda writes a temporary file beside the list, and the checkout may be read-only.
-    printf '%s\n' "$list" >"${1%/*}/environment.yml"
+    printf '%s\n' "$list" | sed '/^  - pip:/,$d' >"${1%/*}/environment.yml"
+    printf '%s\n' "$list" | sed '1,/^  - pip:/d; s/^ *- //' >"${1%/*}/requirements.txt"
     case $tool in
     *micromamba) "$tool" create --yes --prefix "$1" --file "${1%/*}/environment.yml" ;;
     *) CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$tool" env create --prefix "$1" --file "${1%/*}/environment.yml" ;;
     esac >"${1%/*}/log" 2>&1 || { tail -n 30 "${1%/*}/log" && return 1; }
+    pip_install "$1" --requirement "${1%/*}/requirements.txt"
 }
 
 # make_with_pip PREFIX
@@ -57,7 +70,7 @@ make_with_pip() {
     "$tool" -m venv $system_packages "$1" || return
     printf '%s\n' "$list" | sed '/^# Constraints/,$d' >"$1/requirements.txt"
     printf '%s\n' "$list" | sed '1,/^# Constraints/d' >"$1/constraints.txt"
-    "$1/bin/python" -m pip install --quiet --requirement "$1/requirements.txt" --constraint "$1/constraints.txt"
+    pip_install "$1" --requirement "$1/requirements.txt" --constraint "$1/constraints.txt"
 }
 
 # Micromamba must write in the home folder, so a read-only one gives way to another with the same settings.
@@ -80,17 +93,25 @@ make_environment() (
     "$make" "$folder/env" || exit
     printf '#!/bin/sh\nexec "$(dirname "$0")/python" -m fslab "$@"\n' >"$folder/env/bin/fslab"
     chmod +x "$folder/env/bin/fslab" || exit
-    if [ -L "$link" ] && ! is_ready; then
+    is_ready "$folder/env" || { say "The installer did not put Snakemake into the environment." && exit 1; }
+    if [ -L "$link" ] && ! is_ready "$link"; then
         rm -f "$link"
     fi
-    ln -sn "${folder##*/}/env" "$link" 2>/dev/null || is_ready
+    ln -sn "${folder##*/}/env" "$link" 2>/dev/null || is_ready "$link"
 )
 
+# is_ready PREFIX
 is_ready() {
-    [ -x "$link/bin/fslab" ] && [ -x "$link/bin/python" ]
+    [ -x "$1/bin/fslab" ] &&
+        "$1/bin/python" -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("snakemake"))' 2>/dev/null
 }
 
 python_environment() {
+    # Python must start before it can clean the rest, and pip must not take the user's packages for ours.
+    for name in $(set | LC_ALL=C sed -n 's/^\(PYTHON[A-Z0-9_]*\)=.*/\1/p'); do
+        case $name in PYTHONDONTWRITEBYTECODE | PYTHONPYCACHEPREFIX) ;; *) unset "$name" ;; esac
+    done
+    export PYTHONNOUSERSITE=1 PYTHONUTF8=1
     if tool=$(first_of micromamba mamba conda); then
         make=make_with_conda list=$(conda_list)
     elif tool=$(find_python); then
@@ -100,14 +121,10 @@ python_environment() {
 Install one of them (on a Mac: brew install micromamba), and run again."
     fi
     link=$cache/environment-$(printf '%s\n' "$(uname -sm)" "$list" | cksum | cut -d' ' -f1)
-    is_ready || make_environment >&2 </dev/null || die "Could not make the environment: the cause is above.
+    is_ready "$link" || make_environment >&2 </dev/null || die "Could not make the environment: the cause is above.
 It needs the network once. If a locked version does not exist for this platform, set FSLAB_UNPINNED=1."
-    PATH=$(cd "$link" && pwd -P)/bin:$PATH
-    PYTHONPATH=$root/workflow
-    PYTHONNOUSERSITE=1
-    export PATH PYTHONPATH PYTHONNOUSERSITE
-    if [ ! -w "${HOME:-}" ]; then
-        redirections=$(python -m fslab.runtime.home)
-        eval "$redirections"
-    fi
+    PATH=$(cd -P "$link" && pwd -P)/bin:$PATH
+    export PATH PYTHONPATH="$root/workflow"
+    cleaning=$(python -m fslab.runtime.environment)
+    eval "$cleaning"
 }

@@ -18,7 +18,12 @@ requirements = project["dependencies"]
 constraints = sys.stdin.read().splitlines()
 if platform.system() == "FreeBSD":
     # pip would have to compile the checking tools, and any other version of a package that pkg has supplied.
-    constraints = [line for line in constraints if not is_installed(line.partition("==")[0])]
+    # Snakemake keeps its lock, since we use its private names, and it needs no compiler.
+    constraints = [
+        line
+        for line in constraints
+        if line.startswith("snakemake") or not is_installed(line.partition("==")[0])
+    ]
 else:
     requirements += [line for extra in project["optional-dependencies"].values() for line in extra]
 print(f"# Python {sys.version_info.major}.{sys.version_info.minor} in {sys.base_prefix}")

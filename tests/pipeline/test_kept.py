@@ -86,9 +86,10 @@ def test_the_reference_runs_bear_out_every_sentence(installed):
     assert "Your run starts" not in pdf_text(installed.folder)
 
 
-def test_another_build_gives_the_same_bytes_with_a_matplotlibrc_and_no_home_to_write_to(installed, tmp_path):
-    (tmp_path / "matplotlibrc").write_text("text.usetex: True\nlines.linewidth: 9\n")
-    env = os.environ | {"HOME": "/dev/null/home", "FSLAB_CACHE": str(tmp_path / "cache")}
+def test_another_build_gives_the_same_bytes_among_foreign_settings_and_with_no_home_to_write_to(
+    installed, foreign_settings, tmp_path
+):
+    env = os.environ | foreign_settings | {"HOME": "/dev/null/home", "FSLAB_CACHE": str(tmp_path / "cache")}
     fslab(tmp_path, "run", "--config", "measure=false", env=env)
     assert (tmp_path / "results/paper.pdf").read_bytes() == (
         installed.folder / "results/paper.pdf"

@@ -1,12 +1,17 @@
 """./run itself, in a copy of the checkout. The installers are stand-ins, so nothing is fetched."""
 
+import importlib.metadata
+import io
 import os
+import platform
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
 import tomllib
+import zipfile
 
 import pytest
 import yaml
@@ -23,7 +28,12 @@ mkdir -p "$prefix/bin" "$HOME/.installer" || exit
 cat >"$prefix/bin/python" <<'END'
 #!/bin/sh
 case "$2" in
-pip) cp "$6" "$BASE/requirements" && exec cp "$8" "$BASE/constraints" ;;
+pip)
+    while shift && [ $# -gt 1 ]; do
+        case $1 in --requirement | --constraint) cp "$2" "$BASE/${{1#--}}s" ;; esac
+    done
+    exit ;;
+*snakemake*) [ ! -e "${{0%/*}}/no snakemake" ] && [ ! -e "$BASE/no snakemake" ]; exit ;;
 fslab.setup) [ -e "$BASE/whole" ] || exit 0 ;;
 esac
 exec {shlex.quote(sys.executable)} "$@"
@@ -76,8 +86,8 @@ class Checkout:
 
     @property
     def conda_list(self):
-        *conda, pip = yaml.safe_load((self.base / "list.yml").read_text())["dependencies"]
-        return conda, pip["pip"]
+        conda = yaml.safe_load((self.base / "list.yml").read_text())["dependencies"]
+        return conda, self.lines("requirements")
 
 
 @pytest.fixture
@@ -137,9 +147,8 @@ def test_the_newest_versions_can_be_asked_for(conda):
     conda.run()
     conda.environment["FSLAB_UNPINNED"] = "1"
     conda.run()
-    assert yaml.safe_load((conda.base / "list.yml").read_text()) == yaml.safe_load(
-        (ROOT / "environment.yml").read_text()
-    )
+    *packages, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    assert conda.conda_list == (packages, pip["pip"])
 
 
 def test_the_venv_is_locked_and_is_made_again_only_when_its_packages_change(venv):
@@ -181,10 +190,85 @@ def test_a_damaged_environment_is_made_again(conda):
     assert len(conda.lines("made")) == 2
 
 
+def test_an_environment_without_its_packages_is_neither_kept_nor_used(conda):
+    (conda.base / "no snakemake").touch()
+    assert "did not put Snakemake" in conda.run(status=2)
+    assert list(conda.cache.iterdir()) == []
+    (conda.base / "no snakemake").unlink()
+    conda.run()
+    (conda.cache / conda.lines("made")[-1] / "bin/no snakemake").touch()
+    conda.run()
+    assert len(conda.lines("made")) == 3
+
+
+def write_wheel(folder, name, needs=""):
+    with zipfile.ZipFile(folder / f"{name}-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr(f"{name}.py", "")
+        wheel.writestr(
+            f"{name}-1.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n{needs}"
+        )
+        wheel.writestr(f"{name}-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        wheel.writestr(f"{name}-1.dist-info/RECORD", "")
+
+
+def test_the_real_pip_keeps_the_users_mirror_and_installs_only_into_the_environment(conda):
+    mirror, elsewhere = conda.base / "mirror", conda.base / "elsewhere"
+    mirror.mkdir()
+    write_wheel(mirror, "snakemake", "Requires-Dist: needed\n")
+    write_wheel(mirror, "needed")
+    (conda.base / "needed-1.dist-info").mkdir()  # which PYTHONPATH makes pip take for installed
+    (conda.base / "needed-1.dist-info/METADATA").write_text("Name: needed\nVersion: 1\n")
+    (conda.root / "environment.yml").write_text("dependencies:\n  - pip:\n      - snakemake\n")
+    flags = ["no-index", "user", "require-virtualenv", "require-hashes", "no-deps", "dry-run"]
+    settings = [f"{flag} = true" for flag in flags] + [f"find-links = {mirror}"]
+    settings += [f"{option} = {elsewhere}" for option in ("target", "prefix", "root")]
+    (conda.base / "pip.conf").write_text("\n".join(["[install]", *settings]))
+    conda.tool("micromamba", f'exec {shlex.quote(sys.executable)} -m venv "$4"')
+    conda.environment |= {"PIP_CONFIG_FILE": str(conda.base / "pip.conf"), "FSLAB_UNPINNED": "1"}
+    conda.environment |= {"PYTHONPATH": str(conda.base)}
+    # This environment is too bare for the rest of the set-up.
+    conda.edit("run", 'python -m fslab.setup $mode "$@" >&2', "")
+    output = conda.run("exec", "python", "-c", "import needed; print(needed.__file__)")
+    assert output.splitlines()[-1].startswith(str(conda.cache))
+    assert not elsewhere.exists() and not (conda.base / ".local").exists()
+
+
+def test_other_programs_settings_are_dropped_and_proxies_stay(conda):
+    foreign = {"PYTHONHOME": "/none", "PYTHONWARNINGS": "error", "SNAKEMAKE_PROFILE": "slurm"}
+    conda.environment |= foreign | {"https_proxy": "kept", "PIP_INDEX_URL": "kept"}
+    script = 'echo "$PYTHONHOME$PYTHONWARNINGS$SNAKEMAKE_PROFILE/$https_proxy $PIP_INDEX_URL"'
+    assert conda.run("exec", "sh", "-c", script).splitlines()[-1] == "/kept kept"
+
+
+def test_the_checkout_is_found_from_a_folder_entered_through_a_link(conda):
+    (conda.root / "work").mkdir()
+    (conda.base / "link").symlink_to(conda.root / "work")
+    script = "cd link && ../run exec sh -c 'echo \"$PYTHONPATH\"'"
+    output = subprocess.check_output(["/bin/sh", "-c", script], cwd=conda.base, env=conda.environment)
+    assert os.fsdecode(output) == f"{conda.root}/workflow\n"
+
+
+def test_freebsd_takes_the_python_that_its_packages_are_for(venv):
+    venv.tool("uname", "echo FreeBSD")
+    venv.tool("python3", PYTHON.replace("prefix=$3", "prefix=$4"))
+    venv.tool("python3.12", '[ "$1" = -c ]')
+    assert "with python3 and pip" in venv.run()
+
+
+def test_freebsd_keeps_the_lock_on_snakemake_whatever_pkg_has(monkeypatch, capsys):
+    monkeypatch.setattr(platform, "system", lambda: "FreeBSD")
+    monkeypatch.setattr(importlib.metadata, "distributions", lambda **_: ["installed"])
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(locked("venv"))))
+    runpy.run_path(str(ROOT / "scripts/venv_list.py"))
+    constraints = capsys.readouterr().out.partition("# Constraints\n")[2].splitlines()
+    assert {"snakemake", "snakemake-interface-common"} <= names(constraints)
+    assert "scipy" not in names(constraints)
+
+
 def test_a_home_that_cannot_be_written_is_not_needed(conda):
     conda.environment["HOME"] = "/dev/null/home"
-    output = conda.run("exec", "sh", "-c", 'echo "$HOME"; echo "$MPLCONFIGDIR"')
-    assert output.splitlines()[-2:] == ["/dev/null/home", f"{conda.cache}/home/matplotlib"]
+    output = conda.run("exec", "sh", "-c", 'echo "$HOME"; echo "$TEXMFVAR"')
+    assert output.splitlines()[-2:] == ["/dev/null/home", f"{conda.cache}/home/texmf-var"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="apt is for Linux")

@@ -1,25 +1,30 @@
 """The `fslab` command."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from fslab import config
+from fslab import __version__, config
 from fslab.commands import clean as cleaning
 from fslab.commands import doctor as examining
 from fslab.commands.scan.command import scan
 from fslab.commands.zfs.command import zfs
 from fslab.config.arguments import layers, split
 from fslab.config.workflow import snakemake_command
+from fslab.pipeline import provenance
+from fslab.runtime import environment
 from fslab.runtime.guard import guarded
-from fslab.runtime.home import redirect_writes
+
+HELP_OPTIONS = ["-h", "--help"]
 
 app = typer.Typer(
     help="Repeat four well-known file system experiments on your own machine.",
     no_args_is_help=True,
+    context_settings={"help_option_names": HELP_OPTIONS},
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -47,9 +52,25 @@ class _PassesArgumentsOn(TyperCommand):
     """Leaves the arguments as they were typed. Typer would drop a `--`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        super().parse_args(ctx, ["--help"] if args == ["--help"] else [])
+        super().parse_args(ctx, args if len(args) == 1 and args[0] in HELP_OPTIONS else [])
         ctx.args = args
         return args
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        checkout = provenance.commit()
+        print(f"fslab {__version__} (commit {checkout})" if checkout else f"fslab {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """The options that come before a command."""
 
 
 @app.command(cls=_PassesArgumentsOn, options_metavar="[RULE]... [OPTIONS]")
@@ -58,9 +79,9 @@ def run(context: typer.Context) -> None:
 
     Give settings with --config KEY=VALUE... and --configfile FILE... All other arguments go to Snakemake.
     """
-    redirect_writes()
-    command, environment = snakemake_command(context.args)
-    os.execve(command[0], command, environment)
+    command, variables = snakemake_command(context.args)
+    environment.make_tools_home()
+    os.execve(command[0], command, variables)
 
 
 @app.command(cls=_TakesSettings)
@@ -133,5 +154,8 @@ def clean(settings: Settings = None, _: ConfigFlag = False, configfile: ConfigFi
 
 
 def main() -> None:
+    environment.clean()
+    if not environment.in_utf8():
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-m", "fslab", *sys.argv[1:]])
     with guarded():
         app(prog_name="fslab")

@@ -49,8 +49,7 @@ def examine(config: Config, probe: bool) -> bool:
         facts = site.host.facts
         rights = "with" if site.host.privileged else "without"
         print(f"Target: {facts.os} {facts.release} on {facts.machine}, {facts.cores} cores, {rights} root.")
-        for scratch in site.scratches:
-            print(f"Scratch: {scratch.parent}, with {format_size(scratch.free_bytes)} free.")
+        print(*site.places(), sep="\n")
         capacity = Capacity.of(site)
         Console(markup=False, highlight=False).print(_cost_table(site, units, capacity))
         left = _unmeasured(site, units)

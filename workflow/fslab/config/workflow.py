@@ -27,7 +27,9 @@ def snakemake_command(words: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     given = split(words)
     environment = os.environ | {LAYERS_VARIABLE: json.dumps(layers(given.files, given.assignments))}
     snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile"), "--cores=4"]
-    return [*snakemake, *given.others], environment
+    # Otherwise a profiles/default in the working folder would take the place of ours.
+    profile = ["--workflow-profile", str(ROOT / "profiles" / "default")]
+    return [*snakemake, *profile, *given.others], environment
 
 
 def _refuse_pipes(files: Sequence[str | Path]) -> None:

@@ -148,7 +148,7 @@ class Host(ABC):
     @cached_property
     def facts(self) -> Facts:
         script = "uname -s; uname -r; uname -m; uname -n; id -u; id -g; getconf _NPROCESSORS_ONLN || nproc; "
-        lines = self.sh(script + 'printf "%s\\n" "$HOME"; pwd').stdout.split("\n")
+        lines = self.sh(script + 'printf "%s\\n" "$HOME"; pwd -P').stdout.split("\n")
         system, release, machine, name, uid, gid, cores, home, folder = lines[:9]
         return Facts(system.lower(), release, machine, name, int(uid), int(gid), int(cores), home, folder)
 
@@ -196,8 +196,13 @@ class Host(ABC):
         """A path as a user typed it, with `~` and a relative start resolved on the host."""
         if path == "~" or path.startswith("~/"):
             path = self.facts.home + path[1:]
-        # `..` stays, since after a symbolic link only the host's kernel knows where it leads.
-        return str(PurePosixPath(self.facts.folder, path))
+        whole = PurePosixPath(self.facts.folder, path)
+        # After a symbolic link, only the host knows where `..` leads.
+        if last_up := next((part for part in (whole, *whole.parents) if part.name == ".."), None):
+            real = self.sh('cd -P "$1" && pwd -P', last_up, check=False)
+            if real.ok:
+                whole = real.stdout.removesuffix("\n") / whole.relative_to(last_up)
+        return str(whole)
 
     def exists(self, path: str) -> bool:
         return self.run(["test", "-e", path], check=False).ok

@@ -24,7 +24,7 @@ REMOVAL_TIMEOUT = 4 * 3600
 # Prints the parent's real path, then the state of our folder in it. The order of the tests allows for
 # another job that is making and marking the folder at this moment.
 INSPECT = f"""
-cd "$1" 2>/dev/null || {{ echo; echo missing; exit; }}
+cd -P "$1" 2>/dev/null || {{ echo; echo missing; exit; }}
 pwd -P
 if [ -L "$2" ]; then echo link
 elif [ ! -e "$2" ]; then if [ -w . ]; then echo free; else echo unwritable; fi

@@ -8,6 +8,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
+from humanfriendly import format_size
+
 from fslab.config import Config
 from fslab.errors import FslabError, UserError
 from fslab.hosts import native
@@ -54,6 +56,13 @@ class Site:
 
     def __exit__(self, *_: object) -> None:
         self.host.close()
+
+    def places(self) -> list[str]:
+        """Lines that say where the paths in the settings lead, so that a wrong one shows at once."""
+        lines = [f"Scratch: {s.parent}, with {format_size(s.free_bytes)} free." for s in self.scratches]
+        if self.config.mail and "mail" in self.config.studies:
+            lines.append(f"Mail: {self.host.absolute(self.config.mail)}")
+        return lines
 
     def cached(self, question: Hashable, ask: Callable[[], T]) -> T:
         """Ask the target something once, however many volumes want to know."""

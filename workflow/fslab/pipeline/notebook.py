@@ -1,13 +1,13 @@
 """Running one notebook with papermill. Its parameters cell decides all but the paths and `article`."""
 
 import logging
-import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 import papermill
+from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
 from fslab.analysis.exports import EXPORT
@@ -21,6 +21,8 @@ def _private_kernel() -> Iterator[KernelManager]:
     """A kernel that talks over sockets in a folder of its own, so that it opens no port."""
     with tempfile.TemporaryDirectory(prefix="fslab-", dir="/tmp") as folder:
         kernel = KernelManager(kernel_name="python3", transport="ipc", ip=f"{folder}/kernel")
+        # With no folder to search, python3 is this Python, and never a kernel that the user has registered.
+        kernel.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
         kernel.client_class = "jupyter_client.asynchronous.AsyncKernelClient"
         try:
             yield kernel
@@ -30,8 +32,6 @@ def _private_kernel() -> Iterator[KernelManager]:
 
 
 def execute(source: Path, folder: Path, paths: Mapping[str, object]) -> None:
-    # A kernel that the user has registered as python3 must not take the place of this environment's.
-    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     logging.getLogger("papermill").setLevel(logging.ERROR)
     executed = folder / source.name
     executed.parent.mkdir(parents=True, exist_ok=True)

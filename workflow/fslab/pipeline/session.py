@@ -22,6 +22,7 @@ from fslab.pipeline.capacity import Capacity
 from fslab.pipeline.jobconfig import CONFIG_VARIABLE
 from fslab.pipeline.plan import Planned, all_jobs, plan, require_space
 from fslab.pipeline.supervision import Supervisor
+from fslab.runtime import environment
 from fslab.runtime.console import duration, say
 from fslab.runtime.guard import INTERRUPTED
 from fslab.runtime.paths import PACKAGE, ROOT, kept_runs
@@ -48,6 +49,16 @@ def _refuse_braces() -> None:
                 f"The path {folder} has a brace, which Snakemake reads as a wildcard.\n"
                 "Rename or move the folder."
             )
+
+
+def _enter_environment() -> None:
+    """`fslab run` has done this already, but a bare `snakemake` has not."""
+    if not environment.in_utf8():
+        raise UserError(
+            "Snakemake was started in a locale that is not UTF-8.\nUse `fslab run`, or set PYTHONUTF8=1."
+        )
+    environment.clean()
+    environment.make_tools_home()
 
 
 def _run_is_damaged() -> bool:
@@ -78,6 +89,7 @@ class Session:
         self._estimate = 0.0
         scheduling.quieten(workflow, Quietness.RULES, Quietness.PROGRESS)
         try:
+            _enter_environment()
             self.config = workflow_config(workflow)
             _refuse_braces()
             _lock_working_folder()
@@ -94,6 +106,8 @@ class Session:
             jobs = all_jobs(plan(site))
             self._pending = [job for job in jobs if stored.needs_measuring(site, job.folder)]
             require_space(site, self._pending)
+            if self._pending:
+                say("\n".join(site.places()))
             capacity = Capacity.of(site)
             self._estimate = capacity.seconds(self._pending)
             scheduling.limit_resources(self._workflow, capacity)

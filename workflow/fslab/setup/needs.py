@@ -33,7 +33,9 @@ ROOT_VOLUMES = {
     "enumeration": {"e2fsprogs", "btrfs-progs"},
 }
 ALL_VOLUMES = frozenset[str]().union(*ROOT_VOLUMES.values())
-TESTS = frozenset({"openssh-server", "openssh-client", "tcsh", "sudo", "poppler-utils", "git", "procps"})
+TESTS = frozenset(
+    {"locales", "openssh-server", "openssh-client", "tcsh", "sudo", "poppler-utils", "git", "procps"}
+)
 PEERS = frozenset({"bfs", "cpio", "fd-find", "fio", "lz4", "time", "zstd"})
 
 # With any of these options Snakemake runs no job. The names are those of its parser's results.
@@ -99,7 +101,7 @@ def _of_command(words: Sequence[str]) -> Needs:
     match [Path(program).name, *rest]:
         case ["fslab", "run", *arguments] | ["snakemake", *arguments]:
             return _of_run(arguments)
-        case ["fslab", "remeasure", *arguments] if "--help" not in arguments:
+        case ["fslab", "remeasure", *arguments] if {"-h", "--help"}.isdisjoint(arguments):
             everything = Needs(COMPILER | ALL_VOLUMES | GUEST | TEX, guest=True)
             return everything.only_named() if {"-n", "--dry-run"} & set(arguments) else everything
         case ["fslab", "doctor", *arguments]:
