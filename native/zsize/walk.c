@@ -3,6 +3,7 @@
 #include "lib/fail.h"
 #include "lib/os.h"
 #include "mail/folder.h"
+#include "mail/form.h"
 #include "mail/mbox.h"
 #include "zsize/inodes.h"
 
@@ -15,10 +16,6 @@
 
 enum { HOLE_LEAST = 4096 };
 
-/* What Dovecot and Courier keep beside the mail, and can make again. */
-static const char *const INDEXES[] = {"dovecot[.-]*", "courier*", "maildirfolder", "maildirsize",
-                                      "subscriptions", NULL};
-
 /* Which rules hold for an entry. */
 enum place { PLAIN, MAILDIR_TOP, MAILDIR_MESSAGES, MAILDIR_TMP };
 
@@ -30,6 +27,8 @@ struct walk {
     struct inodes operands;
     struct inodes seen; /* operands, and files with several names */
     dev_t device;
+    dev_t judged; /* the device that the next field is about */
+    bool may_be_zfs;
     uid_t user;
     size_t root_length;
     char path[PATH_MAX];
@@ -90,14 +89,6 @@ static bool is_excluded(const struct walk *walk) {
     return false;
 }
 
-static bool is_index(const char *name) {
-    const char *const *pattern = INDEXES;
-    while (*pattern && fnmatch(*pattern, name, 0) != 0) {
-        pattern++;
-    }
-    return *pattern;
-}
-
 static void add_message(uint64_t offset, uint64_t length, void *context) {
     struct walk *walk = context;
     tree_add(walk->tree, &(struct mail_message){.path = walk->path, .offset = offset, .length = length});
@@ -106,7 +97,7 @@ static void add_message(uint64_t offset, uint64_t length, void *context) {
 /* An mbox becomes a folder of its messages. False if the file is not one. */
 static bool add_mbox(struct walk *walk, const struct mail_message *whole) {
     int fd = mail_message_open(whole);
-    bool is_mbox = fd >= 0 && mbox_detect(fd);
+    bool is_mbox = fd >= 0 && form_of(fd) == FORM_BOX;
     if (is_mbox) {
         uint64_t before = walk->tree->file_count;
         if (!mbox_split(fd, whole->length, add_message, walk)) {
@@ -121,6 +112,33 @@ static bool add_mbox(struct walk *walk, const struct mail_message *whole) {
     return is_mbox;
 }
 
+/*
+ * On ZFS a seek for holes locks the whole file and, if that has unwritten changes, waits for the pool to sync
+ * (zfs_holey_common). Nothing shows which files have any. A server passes such seeks on to its own ZFS.
+ */
+static bool may_be_zfs(struct walk *walk, const struct stat *status) {
+    if (walk->judged != status->st_dev && access(walk->path, F_OK) == 0) {
+        struct os_volume volume = os_volume_of(walk->path);
+        walk->judged = status->st_dev;
+        walk->may_be_zfs = strstr(volume.type, "zfs") || strstr(volume.type, "nfs") ||
+                           strstr(volume.type, "smb") || strstr(volume.type, "cifs");
+    }
+    return walk->judged != status->st_dev || walk->may_be_zfs;
+}
+
+/* For the file that was added last. */
+static void find_holes(struct walk *walk, const struct stat *status) {
+    if ((uint64_t)status->st_blocks * 512 + HOLE_LEAST > (uint64_t)status->st_size ||
+        HAS_FLAG(status, UF_COMPRESSED)) {
+        return;
+    }
+    if (may_be_zfs(walk, status)) {
+        walk->tree->holes_unsought = true;
+    } else {
+        tree_find_holes(walk->tree);
+    }
+}
+
 static bool add_file(struct walk *walk, const struct stat *status, enum place place) {
     struct mail_message whole = {
         .path = walk->path, .length = (uint64_t)status->st_size, .in_maildir = place == MAILDIR_MESSAGES};
@@ -130,9 +148,7 @@ static bool add_file(struct walk *walk, const struct stat *status, enum place pl
     }
     if (!(walk->options->split_mbox && !whole.in_maildir && add_mbox(walk, &whole))) {
         tree_add(walk->tree, &whole);
-        if ((uint64_t)status->st_blocks * 512 + HOLE_LEAST <= whole.length) {
-            tree_find_holes(walk->tree);
-        }
+        find_holes(walk, status);
     }
     return true;
 }
@@ -140,6 +156,9 @@ static bool add_file(struct walk *walk, const struct stat *status, enum place pl
 /* Returns whether the entry's name goes into its folder. */
 static bool add(struct walk *walk, const struct stat *status, enum place place) {
     bool linked = !S_ISDIR(status->st_mode) && status->st_nlink > 1;
+    if (HAS_FLAG(status, SF_DATALESS)) {
+        return omit(walk, OMIT_DATALESS, status);
+    }
     if ((linked || inodes_has(&walk->operands, status)) && !inodes_add(&walk->seen, status)) {
         walk->tree->hard_links += linked;
     } else if (S_ISREG(status->st_mode)) {
@@ -189,7 +208,7 @@ static bool consider(struct walk *walk, enum place place) {
         !inodes_has(&walk->operands, &status)) {
         return omit(walk, OMIT_MOUNTED, &status);
     }
-    if (place == MAILDIR_TMP || (place == MAILDIR_TOP && is_index(name))) {
+    if (place == MAILDIR_TMP) {
         return omit(walk, OMIT_MAILDIR, &status);
     }
     if (is_folder && status.st_dev != walk->device && !walk->options->cross_mounts) {
@@ -294,6 +313,7 @@ void walk_paths(char **paths, const struct walk_options *options, struct tree *t
         .tree = tree,
         .metadata = metadata,
         .patterns = lines_of(exclude),
+        .judged = (dev_t)-1,
         .user = geteuid(),
     };
     size_t count = 0;
@@ -317,7 +337,7 @@ void walk_paths(char **paths, const struct walk_options *options, struct tree *t
             some |= tree->omissions[reason].count > 0;
         }
         fail("%s: no mail, other files or folders %s. Name a folder that holds some.", paths[0],
-             some ? "but those that are excluded, unreadable or on other file systems" : "found");
+             some ? "but those that are excluded, unreadable, in the cloud or on other file systems" : "found");
     }
     if (loose_count) {
         metadata_add_folder(metadata, loose, loose_count);

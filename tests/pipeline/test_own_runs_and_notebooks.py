@@ -7,6 +7,7 @@ import re
 import pytest
 
 from fslab.runtime.paths import ROOT
+from support.environment import linux_only
 from support.pipeline import fslab, pdf_text, typesetting_faults
 
 pytestmark = pytest.mark.pipeline
@@ -49,6 +50,7 @@ def test_a_misspelt_column_stops_the_build(tmp_path):
     assert not (tmp_path / "results/paper.pdf").exists()
 
 
+@linux_only
 def test_the_reference_runs_can_be_measured_again(tmp_path, scratch_parent):
     small = ["scale=smoke", "study.mail.sized.in_guest=[]", "study.mail.timed.copied=[lzjb,gzip-5]"]
     small += ["study.mail.predicted.post_size=false", f"scratch={scratch_parent}"]

@@ -16,15 +16,16 @@ from snakemake.settings.enums import Quietness
 from fslab.config.workflow import workflow_config
 from fslab.errors import FslabError, UserError
 from fslab.hosts.site import Site
-from fslab.hosts.ssh import SOCKET_VARIABLE, SshHost
+from fslab.hosts.ssh import SshHost
 from fslab.pipeline import scheduling, stored
 from fslab.pipeline.capacity import Capacity
 from fslab.pipeline.jobconfig import CONFIG_VARIABLE
 from fslab.pipeline.plan import Planned, all_jobs, plan, require_space
 from fslab.pipeline.supervision import Supervisor
+from fslab.runtime import environment
 from fslab.runtime.console import duration, say
 from fslab.runtime.guard import INTERRUPTED
-from fslab.runtime.paths import PACKAGE
+from fslab.runtime.paths import PACKAGE, ROOT, kept_runs
 
 RUN = Path("results/run")
 
@@ -39,6 +40,25 @@ def _lock_working_folder() -> None:
         raise UserError(
             "Another fslab run is using this folder.\nWait for it, or use another folder."
         ) from None
+
+
+def _refuse_braces() -> None:
+    for folder in (ROOT, *kept_runs().values()):
+        if "{" in str(folder) or "}" in str(folder):
+            raise UserError(
+                f"The path {folder} has a brace, which Snakemake reads as a wildcard.\n"
+                "Rename or move the folder."
+            )
+
+
+def _enter_environment() -> None:
+    """`fslab run` has done this already, but a bare `snakemake` has not."""
+    if not environment.in_utf8():
+        raise UserError(
+            "Snakemake was started in a locale that is not UTF-8.\nUse `fslab run`, or set PYTHONUTF8=1."
+        )
+    environment.clean()
+    environment.make_tools_home()
 
 
 def _run_is_damaged() -> bool:
@@ -69,7 +89,9 @@ class Session:
         self._estimate = 0.0
         scheduling.quieten(workflow, Quietness.RULES, Quietness.PROGRESS)
         try:
+            _enter_environment()
             self.config = workflow_config(workflow)
+            _refuse_braces()
             _lock_working_folder()
         except FslabError as error:
             _stop(error)
@@ -84,16 +106,18 @@ class Session:
             jobs = all_jobs(plan(site))
             self._pending = [job for job in jobs if stored.needs_measuring(site, job.folder)]
             require_space(site, self._pending)
+            if self._pending:
+                say("\n".join(site.places()))
             capacity = Capacity.of(site)
             self._estimate = capacity.seconds(self._pending)
             scheduling.limit_resources(self._workflow, capacity)
             # The jobs use this connection, so it stays open until Snakemake exits.
             atexit.register(stack.pop_all().close)
         if isinstance(site.host, SshHost):
-            os.environ[SOCKET_VARIABLE] = site.host.socket
+            site.host.share()
         return jobs
 
-    def _force_what_is_not_whole(self) -> None:
+    def _rerun_unusable_results(self) -> None:
         for job in self._pending:
             if stored.is_damaged(job.folder):
                 say(f"{job.title}: the results in {job.folder} are damaged, and will be made again.")
@@ -114,7 +138,7 @@ class Session:
             _stop(error)
         except KeyboardInterrupt:
             os._exit(INTERRUPTED)  # Nothing has been made yet.
-        self._force_what_is_not_whole()
+        self._rerun_unusable_results()
         return {(job.study, job.folder.name): job for job in jobs}
 
     @property
