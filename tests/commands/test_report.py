@@ -9,10 +9,13 @@ from typer.testing import CliRunner
 
 from fslab import cli, config
 from fslab.analysis.run_report.whole import command
+from fslab.commands import report as reporting
 from fslab.config.workflow import run_config
 from fslab.errors import UserError
 from fslab.pipeline.privacy import public_config
 from fslab.runs.reading import load_run
+from fslab.runtime.console import say
+from fslab.runtime.paths import ROOT
 
 
 @pytest.fixture(autouse=True)
@@ -39,6 +42,17 @@ def test_it_gives_advice_and_verdicts_in_words_for_every_study(tmp_path, smoke_c
     assert "“gzip-5 is the most efficient” (M1): measured, with no verdict." in text
     assert "(M5): inconclusive." in text
     assert "smoke scale only tests the pipeline" in text
+
+
+def test_escape_sequences_in_a_run_do_not_reach_the_terminal(tmp_path, mail_run, capsys):
+    escape = "\x1b]0;title\x07\x9b2J"
+    machine = json.loads((ROOT / "data/runs/linux-mail/run.json").read_text())["machine"]
+    folder = mail_run(tmp_path / f"run{escape}", machine=[machine[0] | {"cpu": f"Fast {escape}"}])
+    say(f"Cannot read {folder}.")
+    # Called directly, since Click's test runner would strip some sequences by itself.
+    shown = [reporting.report(runs, False) for runs in ([str(folder)], [str(folder), "linux-mail"])]
+    assert r"Fast \x1b]0;title\x07" in flat(shown[0])
+    assert not set("".join([*shown, capsys.readouterr().err])) & set("\x1b\x07\x9b")
 
 
 def test_a_run_is_a_kept_name_or_a_folder(tmp_path, mail_run):

@@ -11,6 +11,7 @@ from fslab.analysis.run_report.whole import RunReport, run_report
 from fslab.errors import UserError
 from fslab.runs.reading import load_run
 from fslab.runs.writing import CURRENT
+from fslab.runtime.console import harmless
 from fslab.runtime.paths import kept_runs
 
 LAST_RUN = Path("results/run")
@@ -47,5 +48,5 @@ def report(words: Sequence[str], as_json: bool) -> str:
         return json.dumps(json.loads(text, parse_constant=lambda _: None), indent=1)
     if pairs is None:
         return "\n\n".join(map(terminal.report_text, reports))
-    cautions = [f"{each.title}: {caution}" for each in reports for caution in each.cautions]
+    cautions = [harmless(f"{each.title}: {caution}") for each in reports for caution in each.cautions]
     return "\n".join([*cautions, terminal.comparison_text(words[0], words[1], pairs)])

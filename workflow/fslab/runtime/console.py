@@ -7,10 +7,17 @@ from typing import Any, TextIO
 
 from humanfriendly import format_timespan
 
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
+
+
+def harmless(text: str) -> str:
+    """Text with its control characters written as `\\xNN`, so that a name in it cannot drive the terminal."""
+    return text.translate(_CONTROLS)
+
 
 def say(message: str) -> None:
     """Print one message at once, and in one piece, since jobs speak at the same time."""
-    print(f"{message}\n", end="", file=sys.stderr, flush=True)
+    print(f"{harmless(message)}\n", end="", file=sys.stderr, flush=True)
 
 
 class _Tee:

@@ -13,6 +13,7 @@ from fslab.analysis.run_report.compare import Pair, headline
 from fslab.analysis.run_report.model import StudyReport, heading
 from fslab.analysis.run_report.whole import RunReport
 from fslab.runs.writing import SCAN
+from fslab.runtime.console import harmless
 
 WIDEST = 110
 
@@ -29,6 +30,11 @@ def _grid(frame: pd.DataFrame, indent: int) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     return textwrap.indent("\n".join(lines), " " * indent)
+
+
+def _for_terminal(lines: Sequence[str]) -> str:
+    """A run may be someone else's, and any of its text may hold an escape sequence."""
+    return harmless("\n".join(lines)).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _study(report: StudyReport, whole: bool) -> Iterator[str]:
@@ -54,7 +60,7 @@ def report_text(report: RunReport, whole: bool = True) -> str:
     if whole:
         lines += [_wrapped(f"Measured on {report.machine}."), f"To repeat it: {report.command}"]
     lines += (line for study in report.studies for line in _study(study, whole))
-    return "\n".join(lines).replace("\N{NO-BREAK SPACE}", " ")
+    return _for_terminal(lines)
 
 
 def _mark(changed: bool | None) -> str:
@@ -82,4 +88,4 @@ def comparison_text(first: str, second: str, pairs: Sequence[Pair]) -> str:
             for each in shared
         ]
         lines.append(_grid(pd.DataFrame(rows, columns=["", "", first, second, f"{second} / {first}", ""]), 2))
-    return "\n".join(lines).replace("\N{NO-BREAK SPACE}", " ")
+    return _for_terminal(lines)
