@@ -10,9 +10,10 @@ import pandas as pd
 from fslab.analysis import latex
 from fslab.analysis.claims import published
 from fslab.analysis.run_report.compare import Pair, headline
-from fslab.analysis.run_report.model import StudyReport
+from fslab.analysis.run_report.model import StudyReport, heading
 from fslab.analysis.run_report.whole import RunReport
 from fslab.runs.writing import SCAN
+from fslab.runtime.console import harmless
 
 WIDEST = 110
 
@@ -31,13 +32,14 @@ def _grid(frame: pd.DataFrame, indent: int) -> str:
     return textwrap.indent("\n".join(lines), " " * indent)
 
 
-def _heading(study: str, disk: str) -> str:
-    return str(published(study)["title"]) + f", on {disk}" * bool(disk)
+def _for_terminal(lines: Sequence[str]) -> str:
+    """A run may be someone else's, and any of its text may hold an escape sequence."""
+    return harmless("\n".join(lines)).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _study(report: StudyReport, whole: bool) -> Iterator[str]:
     for section in report.sections:
-        yield f"\n{_heading(report.study, section.disk)}"
+        yield f"\n{heading(report.study, section.disk)}"
         yield from (_wrapped(sentence, 2) for sentence in (*section.advice, *section.discarded))
         yield from (f"    {command}" for command in section.commands)
         for table in section.tables if whole else ():
@@ -58,7 +60,13 @@ def report_text(report: RunReport, whole: bool = True) -> str:
     if whole:
         lines += [_wrapped(f"Measured on {report.machine}."), f"To repeat it: {report.command}"]
     lines += (line for study in report.studies for line in _study(study, whole))
-    return "\n".join(lines).replace("\N{NO-BREAK SPACE}", " ")
+    return _for_terminal(lines)
+
+
+def _mark(changed: bool | None) -> str:
+    if changed is None:
+        return "too few repetitions"
+    return "changed" if changed else ""
 
 
 def comparison_text(first: str, second: str, pairs: Sequence[Pair]) -> str:
@@ -67,17 +75,17 @@ def comparison_text(first: str, second: str, pairs: Sequence[Pair]) -> str:
         lines.append(
             _wrapped("Brackets hold 95% intervals, or a model's range. They leave out day-to-day drift.")
         )
-    marks = {True: "changed", False: "", None: "too few repetitions"}
     for _, group in groupby(
         pairs, lambda pair: (pair.study, pair.disk, pair.title, pair.unit, pair.evidence)
     ):
         shared = list(group)
         one = shared[0]
-        lines.append(f"\n{_heading(one.study, one.disk)}: {one.title} ({one.unit}); {one.evidence}")
-        lines += [_wrapped(one.caveat, 2)] * bool(one.caveat)
+        lines.append(f"\n{heading(one.study, one.disk)}: {one.title} ({one.unit}); {one.evidence}")
+        if one.caveat:
+            lines.append(_wrapped(one.caveat, 2))
         rows = [
-            (each.row, each.column, each.first, each.second, each.ratio, marks[each.changed])
+            (each.row, each.column, each.first, each.second, each.ratio, _mark(each.changed))
             for each in shared
         ]
         lines.append(_grid(pd.DataFrame(rows, columns=["", "", first, second, f"{second} / {first}", ""]), 2))
-    return "\n".join(lines).replace("\N{NO-BREAK SPACE}", " ")
+    return _for_terminal(lines)
