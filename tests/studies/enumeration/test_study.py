@@ -111,11 +111,11 @@ def test_a_killed_run_in_the_guest_resumes_from_its_checkpoint(tmp_path, scratch
     run = load_run(tmp_path / "results/run", "current")
     traces, checks = comparison.select(data.table(run, "traces")), data.table(run, "checks")
     assert traces.groupby("system").cycle.agg(list).to_dict() == {"APFS": [*range(7)], "HFS+": [*range(7)]}
-    apples = comparison.select(data.table(run, "traces"), variant="listing")
-    assert list(apples.cycle) == [*range(7)]
-    assert apples.trace.iloc[0] == traces[traces.system == "HFS+"].trace.iloc[0]
+    assert set(data.traced(run).variant) == {"plain"}
+    hfsplus = traces[traces.system == "HFS+"]
+    assert list(hfsplus.bytes / hfsplus.requests) == [8192] * 7
     assert list(traces.jumps[: len(finished)]) == [row["jumps"] for row in finished]
-    assert data.table(run, "scan_reads").groupby("system").cycle.agg(list).tolist() == [[0, 1, 2, 6]] * 2
+    assert [list(data.table(run, name).cycle) for name in ("scan_reads", "finite_cache")] == [[6, 6]] * 2
     assert list(checks.fsck) == [True, True]
     assert {*checks.verified_bytes} == {checks.tree_bytes[0]}
     assert not checkpoints()

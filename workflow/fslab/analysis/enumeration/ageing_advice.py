@@ -1,9 +1,9 @@
-"""What a run's report says of fs-scan's reads, of the rate of ageing, and of the other file systems."""
+"""What a run's report says of fs-scan's reads, of workloads, of the rate of ageing, and of other file systems."""
 
 from collections.abc import Iterator
 
 from fslab.analysis import latex
-from fslab.analysis.enumeration import cause, controls, data, decay
+from fslab.analysis.enumeration import cause, controls, data, decay, workloads
 from fslab.analysis.enumeration.comparison import over_seeds, select, spanning
 from fslab.analysis.enumeration.parameters import Parameters
 from fslab.analysis.run_report.model import Measure, Section, Table
@@ -14,10 +14,26 @@ def sections(run: Run, parameters: Parameters) -> Iterator[Section]:
     model = data.Model.of(parameters)
     if run.has(cause.TABLE):
         yield from _scanning(run, model)
+    if run.has(workloads.TABLE):
+        yield _workloads(run, model)
     if run.has(decay.TABLE):
         yield from _decay(run)
     if run.has(controls.TABLE):
         yield _controls(run, model)
+
+
+def _workloads(run: Run, model: data.Model) -> Section:
+    rows = workloads.times(run, model).query("cache == 'ample'")
+    jumps, seconds = [], []
+    for (name, system, stage), own in rows.groupby(["workload", "system", "stage"], sort=False):
+        cell = (workloads.LABELS[name], f"{system}, {stage}")
+        jumps.append(Measure(*cell, over_seeds(own.jumping)))
+        seconds.append(Measure(*cell, spanning(own.set_index(["disk", "repetition"]).seconds)))
+    tables = [
+        Table("Jumps under each workload", "for 1,000 files", rows.evidence.iloc[0], jumps, rows="Workload"),
+        Table(f"Each workload on a {model.label}", "s", "modelled", seconds, rows="Workload"),
+    ]
+    return Section("", [], tables)
 
 
 def _scanning(run: Run, model: data.Model) -> Iterator[Section]:

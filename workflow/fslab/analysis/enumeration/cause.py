@@ -1,6 +1,7 @@
 """Is it the distance between APFS's reads, or their order? Change one thing at a time in an aged trace."""
 
 import math
+from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -54,10 +55,18 @@ def in_address_order(trace: Trace) -> Trace:
     return Trace(trace.start[order], trace.length[order])
 
 
-def in_clusters(trace: Trace) -> Trace:
-    """What a host reads that fetches the whole aligned cluster around each miss, and forgets none."""
-    start = pd.unique(blocks_of(trace).start // CLUSTER_BLOCKS) * CLUSTER_BLOCKS
-    return Trace(start, np.full_like(start, CLUSTER_BLOCKS))
+def in_clusters(trace: Trace, cache_bytes: float = math.inf) -> Trace:
+    """What a host reads that fetches the whole aligned cluster around each miss, and keeps the latest used."""
+    held: OrderedDict[int, None] = OrderedDict()
+    fetched = []
+    for cluster in (blocks_of(trace).start // CLUSTER_BLOCKS).tolist():
+        if cluster not in held:
+            fetched.append((cluster * CLUSTER_BLOCKS, CLUSTER_BLOCKS))
+        held[cluster] = None
+        held.move_to_end(cluster)
+        if len(held) * CLUSTER_BLOCKS * BLOCK > cache_bytes:
+            held.popitem(last=False)
+    return Trace.of(fetched)
 
 
 def among_walkers(trace: Trace, walkers: int) -> Trace:

@@ -26,7 +26,7 @@ VARIANT_NAMES = {
 }
 TREE = ["experiment", "state", "files", "churn", "repetition", "cycle"]
 WAY_NAMES = {"usual": "cold", "warm": "warm", "names": "names only", "readdir": "by readdir"}
-REPLAYED_TABLES = ("enumeration_traces", "enumeration_scan_reads", "enumeration_controls")
+REPLAYED_TABLES = ("enumeration_traces", "enumeration_scan_reads", "enumeration_controls", "enumeration_workloads")
 
 # The disk model caches its slow step for each trace object.
 decode = cache(traces.decode)
@@ -48,12 +48,15 @@ def _named(frame: pd.DataFrame) -> pd.DataFrame:
 def as_apple_reads(rows: pd.DataFrame, evidence: str = "evidence") -> pd.DataFrame:
     """Traces relabelled, so that `plain` HFS+ is always read as Apple's driver reads it.
 
-    Linux's driver also looks up each file's thread record. Its traces become the variant `lookups`, and those
-    stored as `listing` become `plain`. Older runs have a `listing` only for the last cycle. On a new
-    tree the look-ups read nothing further, so there Linux's trace stands in, and is marked `inferred`.
+    A run with no `order` column follows Linux's driver, which also looks up each file's thread record. Those
+    traces become the variant `lookups`, and those stored as `listing` become `plain`. Some such runs have a
+    `listing` only for the last cycle. On a new tree the look-ups read nothing further, so there Linux's trace
+    stands in, and is marked `inferred`.
     """
     listing = rows.variant == "listing"
     linux = (rows.filesystem == "hfsplus") & (rows.variant == "plain") & (rows[evidence] != "native")
+    if "order" in rows:
+        linux &= rows["order"].isna()
     paired = listing.groupby([rows[column] for column in TREE]).transform("any")
     inferred = linux & (rows.cycle == 0) & ~paired
     variant = rows.variant.mask(linux, "lookups").mask(listing | inferred, "plain")

@@ -130,6 +130,9 @@ def _kept_traces(settings: Tree) -> list[tuple[Record, Trace]]:
             f"There is no kept run called {name} with traces of ageing.\n"
             "Set study.enumeration.replay.run to one, or set study.enumeration.replay.when=never."
         )
+    if "order" in rows:  # In the table of replays, `listing` marks Linux's HFS+ read without its look-ups.
+        on_linux = (rows.filesystem == "hfsplus") & (rows.evidence != "native")
+        rows = rows.assign(variant=rows.variant.mask(on_linux, "listing"))
     rows = rows[rows.cycle.isin([0, 1, rows.cycle.max(), *settings["marks"]])]
     return [
         (
