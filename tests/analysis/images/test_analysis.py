@@ -5,22 +5,22 @@ import math
 import pandas as pd
 import pytest
 
-from fslab.analysis.choice import RunChoice
+from fslab.analysis.choice import NoData, RunChoice
 from fslab.analysis.images import post, rules
 from fslab.analysis.images.advice import advise
 from fslab.analysis.images.data import described, settings, slope_speed
-from support.image_runs import AS_POSTED, REVERSED, host_only, made_up_run
+from fslab.analysis.images.parameters import Parameters
+from support.image_runs import AS_POSTED, REVERSED, host_only, made_up_run, run_on_disks
 
 CLAIMS = [f"I{number}" for number in range(1, 10)]
 
 
 def verdicts(run):
-    return {each.finding.id: each.finding.verdict for each in rules.judge(run)}
+    return {each.id: each.verdict for each in rules.evaluate(run, Parameters.saved())}
 
 
 def main_setting(runs, location=None):
-    (setting,) = described(RunChoice(runs, []), location)
-    return setting
+    return described(RunChoice(runs, []), location)
 
 
 @pytest.mark.parametrize(("world", "verdict"), [(AS_POSTED, "supported"), (REVERSED, "contradicted")])
@@ -50,13 +50,21 @@ def test_a_knee_needs_cases_on_both_sides(tmp_path):
     assert verdicts(run)["I7"] == "inconclusive"
 
 
+def test_the_knees_figure_is_the_fastest_disks_as_the_scorecard_says(tmp_path):
+    slow = AS_POSTED | {"speeds": AS_POSTED["speeds"] | {"host": (0.5, 0.5)}, "host": {8: 0.45}}
+    run = run_on_disks(tmp_path, {"USB": slow, "Inside": AS_POSTED}, change=host_only)
+    (finding,) = (each for each in rules.evaluate(run, Parameters.saved()) if each.id == "I7")
+    assert finding.estimate.value == pytest.approx(2.8 / 9, rel=0.02)
+    assert "the fastest bare volume, Inside" in finding.note
+
+
 def test_warm_reads_are_left_out(tmp_path):
     def warm_bundle(row):
         return row | {"cache": "warm"} if (row["layout"], row.get("operation")) == ("banded", "read") else row
 
     run = made_up_run(tmp_path, AS_POSTED, change=warm_bundle)
     assert verdicts(run)["I1"] == "untested"
-    assert main_setting([run]).left_out == 2 * 7 * 17
+    assert (~main_setting([run]).reads["proved"]).sum() == 2 * 7 * 17
 
 
 def test_locations_and_file_systems_are_never_pooled(tmp_path):
@@ -77,7 +85,8 @@ def test_a_run_with_images_is_preferred_to_one_without(tmp_path):
     bare = made_up_run(tmp_path / "bare", AS_POSTED, change=host_only)
     assert main_setting([bare, made_up_run(tmp_path / "whole", AS_POSTED)]).run.name == "whole"
     assert main_setting([bare]).names == {"host": "host"}
-    assert described(RunChoice([], []), None) == []
+    with pytest.raises(NoData):
+        main_setting([])
 
 
 def test_a_speed_leaves_out_the_fixed_cost_of_a_file():
@@ -120,5 +129,5 @@ def test_band_count_is_told_from_band_size(tmp_path, slowdown):
     assert effect.value == pytest.approx(1 / slowdown, rel=0.03)
 
 
-def test_the_posts_own_gaps():
-    assert (post.space_gap(), post.repeat_gap()) == pytest.approx((0.136, 0.146), abs=0.001)
+def test_the_posts_own_gap_in_space():
+    assert post.space_gap() == pytest.approx(0.136, abs=0.001)

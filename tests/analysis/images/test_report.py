@@ -18,7 +18,7 @@ DISKS = {"Zed's SSD": AS_POSTED, "50% & $5_{x}$": REVERSED}
 
 
 def only_section(run, **parameters):
-    (section,) = study_report("images", run, Parameters(**parameters)).sections
+    (section,) = study_report("images", run, Parameters.saved(**parameters)).sections
     return section
 
 
@@ -155,7 +155,7 @@ def test_every_sample_of_a_real_run_is_in_the_report():
 )
 def test_a_wrong_parameter_is_told_what_is_right(name, value, cure):
     with pytest.raises(UserError, match=f"{name} cannot be .*\n.*{cure}"):
-        Parameters(**{name: value})
+        Parameters.saved(**{name: value})
 
 
 @pytest.fixture
@@ -164,14 +164,14 @@ def on_two_disks(tmp_path, monkeypatch):
     made_up_run(tmp_path / "kept/linux-images", AS_POSTED, "linux")
     run_on_disks(tmp_path / "current", DISKS)
     return lambda location, **how: Study(
-        "images", Parameters(location=location), current_run=tmp_path / "current", **how
+        "images", Parameters.saved(location=location), current_run=tmp_path / "current", **how
     )
 
 
 @pytest.mark.parametrize("location", ["zed's ssd", 2, ["scratch 1"]])
 def test_an_unknown_location_is_told_the_labels(on_two_disks, location):
     with pytest.raises(UserError, match="location cannot be") as error:
-        data.drawn(on_two_disks(location).runs, location)
+        data.require_location(on_two_disks(location).runs, location)
     assert all(repr(label) in str(error.value) for label in ("scratch 1", *DISKS))
 
 
@@ -180,8 +180,7 @@ def test_location_chooses_the_figures_the_numbers_and_the_verdict(on_two_disks, 
     disk = location or "Zed's SSD"
     joined = on_two_disks(location)
     assert [each.location for each in data.drawn(joined.runs, location)] == ["scratch 1", disk]
-    assert joined.values["run"] == "kept run linux-images"
+    assert data.described(joined.runs, location).origin == "kept run linux-images"
     leading = on_two_disks(location, article="current")
-    assert leading.values["run"] == f"your run, apfs images on {disk}"
-    assert leading.finding("I1").verdict == verdict
-    assert leading.checks["I1.slower"] == (verdict == "contradicted")
+    assert data.described(leading.runs, location).origin == f"your run, apfs images on {disk}"
+    assert next(each for each in leading.findings(leading.runs.current) if each.id == "I1").verdict == verdict

@@ -54,7 +54,7 @@ def test_both_controls_give_cold_rows(make_site):
         for planner in (experiments.banding, experiments.paced)
     )
     assert dict(banding.query("operation == 'read'")[["format", "cache"]].values) == dict.fromkeys(
-        served.NAMES, "cold"
+        ("raw", "served", "bands"), "cold"
     )
     assert sorted(paced.rate) == [20e6, 160e6] and set(paced.cache) == {"cold"}
     assert (paced.seconds >= (paced.bytes + paced.output_bytes) / paced.rate).all()

@@ -45,7 +45,8 @@ class Advice:
     command: str | None
 
 
-def _image_speeds(setting: Setting, write_share: float, encrypted: bool) -> dict[str, pd.Series]:
+def image_speeds(setting: Setting, write_share: float, encrypted: bool) -> dict[str, pd.Series]:
+    """The speed on the mix of each kind of image that may be ranked, by repetition."""
     mixed = setting.mixed_speeds(write_share)
     apart = ("host", *setting.odd_drivers)
     return {
@@ -55,7 +56,7 @@ def _image_speeds(setting: Setting, write_share: float, encrypted: bool) -> dict
 
 def fastest_kinds(setting: Setting, confidence: float, write_share: float, encrypted: bool) -> list[str]:
     """The contenders among the images, for work in which `write_share` of the bytes are written."""
-    return stats.contenders(_image_speeds(setting, write_share, encrypted), confidence)
+    return stats.contenders(image_speeds(setting, write_share, encrypted), confidence)
 
 
 def better_band_size(setting: Setting, confidence: float) -> int | None:
@@ -73,10 +74,10 @@ def better_band_size(setting: Setting, confidence: float) -> int | None:
 def create_command(format: str, filesystem: str, encrypted: bool, band_size: int | None) -> str:
     """The command that makes an image of 100 GiB in one of Apple's formats."""
     if format == "ASIF":
-        create = "diskutil image create" + " --encrypt" * encrypted
+        create = "diskutil image create --encrypt" if encrypted else "diskutil image create"
         return f"{create} blank --format ASIF --size {100 << 30} --volumeName Data Data.asif"
     kind, suffix = HDIUTIL_TYPES[format]
-    options = " -encryption AES-256" * encrypted
+    options = " -encryption AES-256" if encrypted else ""
     if band_size and format == "UDSB":
         options += f" -imagekey sparse-band-size={band_size // 512}"
     inside = HDIUTIL_FILESYSTEMS[filesystem]
@@ -101,7 +102,8 @@ def advise(
 
 
 def _in_words(name: str) -> str:
-    return f"{name} ({DESCRIPTIONS[name.removesuffix(ENCRYPTED)]}{', encrypted' * name.endswith(ENCRYPTED)})"
+    description = DESCRIPTIONS[name.removesuffix(ENCRYPTED)]
+    return f"{name} ({description}, encrypted)" if name.endswith(ENCRYPTED) else f"{name} ({description})"
 
 
 def _too_few(*samples: pd.Series) -> bool:
@@ -110,7 +112,7 @@ def _too_few(*samples: pd.Series) -> bool:
 
 def _on_format(setting: Setting, parameters: Parameters) -> Iterator[str]:
     confidence, share, names = parameters.confidence, parameters.write_share, setting.names
-    speeds = _image_speeds(setting, share, parameters.encrypted)
+    speeds = image_speeds(setting, share, parameters.encrypted)
     wanted = "encrypted" if parameters.encrypted else "unencrypted"
     for kind in setting.odd_drivers:
         if kind.endswith(ENCRYPTED) == parameters.encrypted:
@@ -188,7 +190,7 @@ def sentences(setting: Setting, parameters: Parameters) -> list[str]:
 def commands(setting: Setting, parameters: Parameters) -> list[str]:
     """The command that creates the advised image, on a Mac with enough repetitions to advise one."""
     advice = advise(setting, parameters.confidence, parameters.write_share, parameters.encrypted)
-    speeds = _image_speeds(setting, parameters.write_share, parameters.encrypted)
+    speeds = image_speeds(setting, parameters.write_share, parameters.encrypted)
     return [advice.command] if advice and advice.command and not _too_few(*speeds.values()) else []
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import linregress
 
-from fslab.analysis.choice import RunChoice, per_run
+from fslab.analysis.choice import NoData, RunChoice, per_run
 from fslab.analysis.parameters import require_choice
 from fslab.runs.drivers import FINDER_DRIVER, OLD_DRIVER
 from fslab.runs.reading import Run
@@ -52,7 +52,7 @@ class Setting:
     """The images with one file system at one scratch location, and the bare volume there.
 
     Its tables have `kind` and `name` (the format, with AES if encrypted). Timed ones have `rate` in bytes a
-    second, and leave out the reads that came from a cache, which `left_out` counts.
+    second, and leave out the reads that came from a cache.
     """
 
     run: Run
@@ -64,7 +64,7 @@ class Setting:
         rows = rows.reindex(columns=list(dict.fromkeys([*rows.columns, *COLUMNS])))
         inside = (rows["filesystem"] == self.filesystem) | (rows["layout"] == "host")
         rows = rows[(rows["location"] == self.location) & inside]
-        suffixes = pd.Series([ENCRYPTED * bool(flag) for flag in rows["encrypted"]], rows.index, dtype=str)
+        suffixes = pd.Series(np.where(rows["encrypted"], ENCRYPTED, ""), rows.index, dtype=str)
         return rows.assign(
             kind=rows["layout"].astype(str) + suffixes,
             name=rows["format"].astype(str) + suffixes,
@@ -100,15 +100,6 @@ class Setting:
             if len(rows)
         }
         return pd.concat(marked).dropna(subset="cache")
-
-    @property
-    def left_out(self) -> int:
-        return sum(len(rows) - len(proved(rows)) for rows in self._tables.values())
-
-    @property
-    def unproved(self) -> int:
-        """The reads that are kept although the system had no counter to prove them cold."""
-        return sum(int((rows["cache"] == "unknown").sum()) for rows in self._tables.values())
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -167,7 +158,7 @@ class Setting:
     @property
     def origin(self) -> str:
         """The run, and the place within it if the run has several."""
-        return self.run.label + f", {self.label}" * (len(settings(self.run)) > 1)
+        return f"{self.run.label}, {self.label}" if len(settings(self.run)) > 1 else self.run.label
 
     def speeds(self, operation: str, clock: str = "seconds") -> dict[str, pd.Series]:
         """For each kind, the speed that each repetition's regression gives, by repetition."""
@@ -222,7 +213,8 @@ class Setting:
 
 
 @per_run
-def _settings(run: Run) -> list[Setting]:
+def settings(run: Run) -> list[Setting]:
+    """What a run measured, in the order of its scratch folders. Without images, the bare volumes alone."""
     tables = [run.table(f"images_{table}") for table in TABLES if run.has(f"images_{table}")]
     if not tables:
         return []
@@ -238,11 +230,6 @@ def _settings(run: Run) -> list[Setting]:
     ]
 
 
-def settings(run: Run) -> list[Setting]:
-    """What a run measured, in the order of its scratch folders. Without images, the bare volumes alone."""
-    return list(_settings(run))
-
-
 def preference(setting: Setting, location: str | None) -> tuple[bool, bool]:
     """A sort key that puts the reader's chosen location first, and images before a bare volume alone."""
     return setting.location != location, not setting.filesystem
@@ -253,18 +240,23 @@ def _preferred(runs: list[Run], location: str | None) -> list[Setting]:
     return sorted(found, key=lambda setting: preference(setting, location))[:1]
 
 
-def described(runs: RunChoice, location: str | None) -> list[Setting]:
-    """The setting that the text is about, in a list that is empty if there is none."""
-    if location is not None:
-        drawable = [*runs.text, *filter(None, [runs.current])]
-        labels = dict.fromkeys(setting.location for run in drawable for setting in settings(run))
-        require_choice("location", location, [None, *labels])
-    return _preferred(runs.text, location)
+def require_location(runs: RunChoice, location: str | None) -> None:
+    """Check the notebook's parameter `location` against the labels of the runs that it can draw."""
+    drawable = [*runs.text, *filter(None, [runs.current])]
+    labels = dict.fromkeys(setting.location for run in drawable for setting in settings(run))
+    require_choice("location", location, [None, *labels])
+
+
+def described(runs: RunChoice, location: str | None) -> Setting:
+    """The setting that the text is about."""
+    for setting in _preferred(runs.text, location):
+        return setting
+    raise NoData("a measurement of an image or a bare volume")
 
 
 def drawn(runs: RunChoice, location: str | None) -> list[Setting]:
     """The settings that the figures show: the text's, and then one from the reader's current run."""
-    first = described(runs, location)
+    first = _preferred(runs.text, location)
     yours = _preferred([runs.current], location) if runs.current else []
     return first + [setting for setting in yours if setting not in first]
 

@@ -7,7 +7,7 @@ from fslab.analysis.parameters import NotebookParameters, refuse, require_betwee
 
 @dataclass(frozen=True)
 class Parameters(NotebookParameters):
-    """`location` is a scratch folder's label. The runs know the labels, so `data.described` checks it."""
+    """`location` is a scratch folder's label, which `data.require_location` checks against the runs."""
 
     study = "images"
 

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
 from fslab.analysis import latex, stats
-from fslab.analysis.choice import per_run
 from fslab.analysis.claims import Finding, published, threshold
 from fslab.analysis.images import post, served
 from fslab.analysis.images.data import (
@@ -41,7 +40,6 @@ class Answer(NamedTuple):
     estimate: Estimate
     unit: str
     note: str
-    parts: Mapping[str, Estimate] = {}
 
 
 def _need(found: Mapping[str, T], what: str, *keys: str) -> list[T]:
@@ -68,8 +66,8 @@ def _times(estimate: Estimate) -> str:
     return latex.interval(estimate, "×")
 
 
-def bundle_over_flat(setting: Setting, operation: str, confidence: float, clock: str = "seconds") -> Estimate:
-    banded, flat = _need(setting.speeds(operation, clock), f"{operation} speeds", "banded", "flat")
+def bundle_over_flat(setting: Setting, operation: str, confidence: float) -> Estimate:
+    banded, flat = _need(setting.speeds(operation), f"{operation} speeds", "banded", "flat")
     return stats.ratio(banded, flat, confidence)
 
 
@@ -80,8 +78,7 @@ def bundle_writes_faster(setting: Setting, confidence: float) -> Answer:
     holds = all_of(write.above(least), read.within(1 - MARGIN, 1 + MARGIN))
     names = setting.names
     note = f"Write speed of {names['banded']} over {names['flat']}; reading, {_times(read)}"
-    parts = {"read": read, "unflushed": bundle_over_flat(setting, "write", confidence, "unflushed_seconds")}
-    return Answer(holds, write, f"× {names['flat']}", note, parts)
+    return Answer(holds, write, f"× {names['flat']}", note)
 
 
 def growing_is_worst(setting: Setting, confidence: float) -> Answer:
@@ -100,7 +97,7 @@ def growing_is_worst(setting: Setting, confidence: float) -> Answer:
     if setting.drivers.get("growing") != setting.drivers.get("flat"):
         note += f"; as in the Finder, an older driver served {name} than the others"
     holds = all_of(*(ratio.below(1) for ratio in reading + writing))
-    return Answer(holds, write, "× the next", note, {"read": read})
+    return Answer(holds, write, "× the next", note)
 
 
 def encryption_is_cheap(setting: Setting, confidence: float) -> Answer:
@@ -140,10 +137,10 @@ def space_is_equal(setting: Setting, _confidence: float) -> Answer:
     ratio = Estimate(banded / flat, ours.min() / theirs.max(), ours.max() / theirs.min())
     holds = all_of(ratio.within(1 - post.space_gap(), 1 + post.space_gap()), reclaimed < MARGIN)
     note = f"Size of {setting.names['banded']} after the churn"
-    note += f", with its range over {len(ours)} trials" * (len(ours) > 1)
+    if len(ours) > 1:
+        note += f", with its range over {len(ours)} trials"
     note += f"; compacting reclaimed {reclaimed:.1%}"
-    parts = {"reclaimed": Estimate.exact(reclaimed), "left": Estimate.exact(trimmed / banded)}
-    return Answer(holds, ratio, f"× {setting.names['flat']}", note, parts)
+    return Answer(holds, ratio, f"× {setting.names['flat']}", note)
 
 
 def stream_share(setting: Setting, kind: str, confidence: float) -> Estimate:
@@ -165,7 +162,7 @@ def write_speed_misleads(setting: Setting, confidence: float) -> Answer:
         f"Streaming rate of {setting.names['banded']}, which is {_times(gap)} what its write speed predicts"
     )
     share = stream_share(setting, "banded", confidence).scaled(100)
-    return Answer(None if predicts is None else not predicts, share, "% of host", note, {"predicted": gap})
+    return Answer(None if predicts is None else not predicts, share, "% of host", note)
 
 
 def knee_cases(setting: Setting, confidence: float) -> Iterator[KneeCase]:
@@ -178,20 +175,22 @@ def knee_cases(setting: Setting, confidence: float) -> Iterator[KneeCase]:
 
 
 def there_is_a_knee(group: list[Setting], confidence: float) -> Answer:
-    """The one rule that looks at all locations together."""
+    """The one rule that looks at all locations together. Its figure is for the one that writes fastest."""
     by_location = {setting.location: list(knee_cases(setting, confidence)) for setting in group}
-    measured = [cases for cases in by_location.values() if cases]
+    measured = {location: cases for location, cases in by_location.items() if cases}
     if not measured:
         raise Untested("It needs cold streaming samples: host.")
-    cases = [case for own in measured for case in own]
-    return _knee(cases, measured[0][-1].stream, "Streaming on the bare volume with all threads")
+    fastest = max(measured, key=lambda location: measured[location][-1].write.value)
+    volume = f"the fastest bare volume, {fastest}," if len(measured) > 1 else "the bare volume"
+    cases = [case for own in measured.values() for case in own]
+    return _knee(cases, measured[fastest][-1].stream, f"Streaming on {volume} with all threads")
 
 
 def knee_on_a_paced_disk(run: Run, confidence: float) -> list[Finding]:
     if not run.has(served.PACED) or not (cases := served.knee_cases(run, confidence)):
         return []
     what = "Streaming on the fastest disk of a set speed, up to the flush"
-    holds, estimate, unit, note, _ = _knee(cases, cases[-1].unflushed_stream, what)
+    holds, estimate, unit, note = _knee(cases, cases[-1].unflushed_stream, what)
     return [Finding("I7", run.name, "analogue", holds, estimate, unit, f"{note}.")]
 
 
@@ -234,9 +233,7 @@ def default_band_is_slow(setting: Setting, confidence: float) -> Answer:
     none_gains = all_of(*(gain.below(1 + MARGIN) for gain in gains.values()))
     holds = True if gains[capacity, size].above(1) else False if none_gains else None
     note = f"Streaming with the best other band size, {mebibytes(size)} in {latex.size(capacity)}"
-    return Answer(
-        holds, gains[capacity, size], "× default", note, {"count": count_effect(setting, confidence)}
-    )
+    return Answer(holds, gains[capacity, size], "× default", note)
 
 
 def other_volume_gain(setting: Setting, confidence: float) -> Estimate:
@@ -262,8 +259,7 @@ def bands_contend(setting: Setting, confidence: float) -> Answer:
         f"a tenth of its large writes fall below {slowest_tenth:.0%} of the usual speed"
     )
     holds = all_of(together.above(1), gain.above(1), beyond_scatter)
-    parts = {"other": gain, "slowest": Estimate.exact(slowest_tenth)}
-    return Answer(holds, together, "× time apart", note, parts)
+    return Answer(holds, together, "× time apart", note)
 
 
 RULES: dict[str, Callable[[Setting, float], Answer]] = {
@@ -276,15 +272,6 @@ RULES: dict[str, Callable[[Setting, float], Answer]] = {
     "I8": default_band_is_slow,
     "I9": bands_contend,
 }
-
-
-@dataclass(frozen=True)
-class Judgement:
-    """A finding, with the setting that it rests on and the further estimates that its rule looked at."""
-
-    finding: Finding
-    setting: Setting
-    parts: Mapping[str, Estimate]
 
 
 def share_of_post(claim: str, setting: Setting) -> float:
@@ -300,40 +287,27 @@ def share_of_post(claim: str, setting: Setting) -> float:
     return math.nan if claim == "I4" else float(streamed["bytes"].max() / figures["streaming"]["bytes"])
 
 
-def _judge(claim: str, setting: Setting, where: str, rule: Callable[[], Answer]) -> Judgement:
+def _judge(claim: str, setting: Setting, where: str, rule: Callable[[], Answer]) -> Finding:
     try:
-        holds, estimate, unit, note, parts = rule()
+        holds, estimate, unit, note = rule()
     except Untested as reason:
-        return Judgement(Finding.untested(claim, setting.run.name, str(reason)), setting, {})
+        return Finding.untested(claim, setting.run.name, str(reason))
     finding = Finding(claim, setting.run.name, setting.evidence, holds, estimate, unit, f"{note} ({where}).")
-    return Judgement(replace(finding, share_of_post=share_of_post(claim, setting)), setting, parts)
-
-
-def judge(run: Run, confidence: float = 0.95) -> list[Judgement]:
-    """What each setting of a run says about each claim."""
-    group = settings(run)
-    found = [
-        _judge(claim, setting, setting.label, partial(rule, setting, confidence))
-        for setting in group
-        for claim, rule in RULES.items()
-    ]
-    if group:
-        found.append(_judge("I7", group[0], "all locations", partial(there_is_a_knee, group, confidence)))
-    return found
-
-
-_judged = per_run(judge)
-
-
-def judgements(run: Run, parameters: Parameters) -> list[Judgement]:
-    """The same, evaluated once, and led by the setting that the figures show."""
-    found = _judged(run, parameters.confidence)
-    return sorted(found, key=lambda each: preference(each.setting, parameters.location))
+    return replace(finding, share_of_post=share_of_post(claim, setting))
 
 
 def evaluate(run: Run, parameters: Parameters) -> list[Finding]:
-    judged = [each.finding for each in judgements(run, parameters)]
-    return knee_on_a_paced_disk(run, parameters.confidence) + judged
+    """What each setting of a run says about each claim, led by the setting that the figures show."""
+    confidence, group = parameters.confidence, settings(run)
+    found = knee_on_a_paced_disk(run, confidence)
+    for setting in sorted(group, key=lambda setting: preference(setting, parameters.location)):
+        found += [
+            _judge(claim, setting, setting.label, partial(rule, setting, confidence))
+            for claim, rule in RULES.items()
+        ]
+    if group:
+        found.append(_judge("I7", group[0], "all locations", partial(there_is_a_knee, group, confidence)))
+    return found
 
 
 def derived(_parameters: Parameters) -> list[Finding]:

@@ -33,7 +33,9 @@ TASKS = {
 
 
 def _name(setting: Setting, kind: str) -> str:
-    return setting.names[kind] + " HFS+" * (setting.filesystem == "hfsplus" and kind != "host")
+    if setting.filesystem == "hfsplus" and kind != "host":
+        return f"{setting.names[kind]} HFS+"
+    return setting.names[kind]
 
 
 def _table(
@@ -83,7 +85,7 @@ def streaming(group: Sequence[Setting], confidence: float) -> Table:
         for setting in group:
             for kind in setting.names:
                 for threads, rows in setting.streaming[setting.streaming["kind"] == kind].groupby("threads"):
-                    row = f"{_name(setting, kind)}, {threads} thread{'s' * (threads != 1)}"
+                    row = f"{_name(setting, kind)}, {threads} {'thread' if threads == 1 else 'threads'}"
                     for (source, destination), column in TASKS.items():
                         rates = rows["rate"][
                             (rows["source"] == source) & (rows["destination"] == destination)
