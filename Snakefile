@@ -27,7 +27,7 @@ rule all:
     input:
         paper="results/paper.pdf",
         claims="results/claims.csv",
-        tables="results/tables" if session.config.measure else [],
+        tables="results/tables" if session.has_current_run else [],
         programs=PROGRAMS if session.config.measure and not session.config.target else [],
         units=unit_records,
     log:

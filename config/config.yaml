@@ -6,7 +6,7 @@ scale: default
 # All the studies run, unless you name some.
 # studies: [mail, images]
 
-# false builds the paper from the runs in data/runs, and measures nothing.
+# false builds the paper from the runs in data/runs and results/run, and measures nothing.
 measure: true
 
 # The article's text is about the kept reference runs. With `current` it is about your run.

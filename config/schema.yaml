@@ -16,7 +16,7 @@ properties:
     items:
       description: Name one or more of them, with commas between.
   measure:
-    description: true measures the target; false builds the paper from the kept runs alone.
+    description: true measures the target; false builds the paper from the kept runs and your last run.
     type: boolean
     default: true
   article:

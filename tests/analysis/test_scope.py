@@ -14,9 +14,9 @@ from fslab.analysis.shape import findings_of, part
 from fslab.analysis.stats import Estimate
 from fslab.runs.drivers import FINDER_DRIVER, OLD_DRIVER
 from fslab.runs.reading import load_run
-from fslab.runs.writing import write_run
 from fslab.runtime.paths import ROOT
 from support.image_runs import AS_POSTED, REVERSED, made_up_run
+from support.runs import write_run
 
 
 def found(study, run):

@@ -100,10 +100,3 @@ def test_the_schema_takes_its_studies_from_the_one_list(monkeypatch):
     assert config.load(config.read_file(config.ROOT / "config/config.yaml")).studies == ["mail", "images"]
     with pytest.raises(UserError, match="'compression' is not one of"):
         config.load({"studies": "compression"})
-
-
-def test_the_article_is_about_the_current_run_only_if_there_is_one():
-    assert config.load({"measure": "false"}).article == "reference"
-    assert config.load({"article": "current"}).article == "current"
-    with pytest.raises(UserError, match="with measure=false there is none"):
-        config.load({"article": "current", "measure": "false"})

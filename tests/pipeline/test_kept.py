@@ -69,7 +69,7 @@ def test_the_committed_pdf_is_not_stale(installed, tmp_path):
 
     pdfs = (installed.folder / "results/paper.pdf", ROOT / "paper/paper.pdf")
     texts = [read("pdftotext", pdf, "-") for pdf in pdfs]
-    cure = "Run ./run --config measure=false, and copy results/paper.pdf to paper/."
+    cure = "Build it again, as docs/run-format.md says under 'Contributing a run'."
     # Another TeX may break the lines elsewhere, so it is held only to the same letters and digits.
     ours, committed = (Counter(filter(str.isalnum, unicodedata.normalize("NFKD", text))) for text in texts)
     assert ours == committed, cure

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from fslab import config
+from fslab.analysis.scope import disturbed
 from fslab.commands.keep import keep_run
 from fslab.errors import CommandError, Unavailable, UserError
 from fslab.hosts import machine
@@ -50,6 +51,30 @@ def test_a_busy_machine_is_named_before_the_first_step(site, tmp_path, monkeypat
     measure(site, tmp_path, [Step("a", "one", lambda: before.append(capsys.readouterr().err) or [], 0)])
     assert before[0].count("Stop the other work") == warnings
     assert "Stop the other work" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("at_the_start", "at_ctrl_c", "finished_steps", "marked"),
+    [(1000, 1000, 1, 1000), (1000, 1, 1, 1000), (1, 1000, 1, 1000), (1, 1, 1, None), (1000, 1000, 0, None)],
+)
+def test_steps_that_ran_under_load_stay_marked_when_the_rest_run_on_a_quiet_machine(
+    site, tmp_path, monkeypatch, at_the_start, at_ctrl_c, finished_steps, marked
+):
+    loads = iter([at_the_start, at_ctrl_c])
+    monkeypatch.setattr(machine, "conditions", lambda _: {"load": next(loads, 0.5)})
+    first = [step("a", "one", [])] * finished_steps
+    with pytest.raises(KeyboardInterrupt):
+        measure(site, tmp_path / "unit", [*first, step("a", "two", [], KeyboardInterrupt())])
+    loads = iter([])
+    measure(site, tmp_path / "unit", [*first, step("a", "two", [])])
+    assemble(site.config, [tmp_path / "unit"], tmp_path / "run")
+    assert disturbed("mail", load_run(tmp_path / "run", "current"), ["trial"]) == marked
+
+
+def test_a_paper_without_a_run_of_yours_says_so(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert sum_up(config.load({"measure": False}), [], tmp_path)
+    assert f"kept runs alone, since there is no run in {tmp_path}/results/run" in capsys.readouterr().out
 
 
 @pytest.fixture

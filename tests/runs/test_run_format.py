@@ -3,6 +3,7 @@
 import csv
 import json
 import lzma
+import shutil
 
 import pandas as pd
 import pytest
@@ -12,9 +13,9 @@ from fslab.commands.keep import keep_run
 from fslab.errors import UserError
 from fslab.pipeline.privacy import PUBLIC_TEXT, public_config
 from fslab.runs.reading import load_run
-from fslab.runs.writing import write_run
 from fslab.runtime.paths import ROOT
 from support.columns import unexplained_columns
+from support.runs import write_run
 
 KEPT = ROOT / "data" / "runs"
 REQUESTS = [(70_000, 2), (5, 1), (6, 300)]
@@ -142,3 +143,51 @@ def test_the_manual_explains_every_column_of_a_kept_run(folder):
 def test_a_column_that_only_another_table_has_counts_as_unexplained(tmp_path):
     write_run(tmp_path, {}, {"mail_sizes": [{"used_bytes": 1, "workload": "delivery"}]})
     assert unexplained_columns(tmp_path) == ["mail_sizes.workload"]
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1+1", "@SUM(1)", "\t=1+1", "\r=1+1", "a\r=1+1"])
+def test_no_text_becomes_a_formula_in_a_spreadsheet(tmp_path, text):
+    write_run(tmp_path, {}, {"enumeration_scans": [{"written_by": text, "change": -1.5}]})
+    with (tmp_path / "enumeration_scans.csv").open(newline="") as file:
+        (row,) = csv.DictReader(file)
+    assert row["written_by"][0] in "'a"
+    table = load_run(tmp_path, "mine").table("enumeration_scans")
+    assert table.written_by[0].endswith(text.replace("\r", "\n"))
+    assert table.change[0] == -1.5
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        *(
+            "machine",
+            "config",
+            "date",
+            "commit",
+            "system",
+            "units",
+            "skipped",
+            "failed",
+            "stand_in",
+            "traces",
+        ),
+        *("machine/0/cores", "machine/0/kernel", "config/scale", "config/seed", "units/0/study"),
+        *("units/0/seconds", "units/0/volumes/0/name", "tables/mail_sizes/text_columns"),
+    ],
+)
+def test_a_key_of_run_json_that_is_missing_or_of_the_wrong_type_is_named(tmp_path, place):
+    shutil.copytree(ROOT / "tests/runs/format-2", tmp_path, dirs_exist_ok=True)
+    section = info = json.loads((tmp_path / "run.json").read_text())
+    *parents, key = place.split("/")
+    for parent in parents:
+        section = section[int(parent) if parent.isdigit() else parent]
+
+    def assert_refused(words):
+        (tmp_path / "run.json").write_text(json.dumps(info))
+        with pytest.raises(UserError, match=f"The run mine is damaged: run.json {words}"):
+            load_run(tmp_path, "mine")
+
+    section[key] = [[7]]
+    assert_refused(f"has a wrong value in {place}")
+    del section[key]
+    assert_refused(f"lacks {key}")

@@ -3,8 +3,8 @@
 import random
 
 from fslab.runs.reading import load_run
-from fslab.runs.writing import write_run
 from fslab.traces import Trace, encode
+from support.runs import write_run
 
 FILES = [("text", 80), ("executable", 8192), ("text", 45000), ("pdf", 5168509), ("text", 5168509)]
 FILES += [("compressed", 5168509)]

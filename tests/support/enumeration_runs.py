@@ -3,7 +3,7 @@
 import numpy as np
 
 from fslab import traces
-from fslab.runs.writing import write_run
+from support.runs import write_run
 
 CYCLES = (0, 1, 5, 10, 15, 20)
 

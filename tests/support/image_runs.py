@@ -3,8 +3,8 @@
 import random
 
 from fslab.runs.reading import load_run
-from fslab.runs.writing import write_run
 from fslab.studies.images.files import POST_SIZES
+from support.runs import write_run
 
 MIB = 1 << 20
 NAMES = {

@@ -140,9 +140,9 @@ def remeasure(
 def keep(name: Annotated[str, typer.Argument(help="Letters, digits, dots and hyphens.")]) -> None:
     """Copy the last run into data/runs/NAME, so that every later paper reports it."""
     # This loads pandas, which the other commands do without.
-    from fslab.commands.keep import keep_run
+    from fslab.commands.keep import keep_last_run
 
-    print(f"Kept the run as {keep_run(Path('results/run'), Path('data/runs'), name)}.")
+    print(f"Kept the run as {keep_last_run(Path('data/runs'), name)}.")
 
 
 @app.command(cls=_TakesSettings)

@@ -1,7 +1,7 @@
 # Notebooks turn runs into figures, tables, values and verdicts.
 
 RUNS = [path for folder in kept_runs().values() for path in project_files(folder, "*.*")]
-if session.config.measure:
+if session.has_current_run:
     RUNS.append("results/run/run.json")
 
 ANALYSIS = project_files(PACKAGE / "analysis", "*.py") + project_files(ROOT / "data" / "published", "*.yaml")

@@ -35,15 +35,18 @@ rule unit:
         JOB + " measure {wildcards.study:q} {wildcards.key:q}"
 
 
-rule assemble:
-    input:
-        unit_records,
-    output:
-        "results/run/run.json",
-    log:
-        "logs/assemble.log",
-    localrule: True
-    params:
-        scale=session.config.scale,
-    shell:
-        JOB + " assemble {input:q}"
+# With measure=false no rule makes the run, so Snakemake leaves the last one as it is.
+if session.config.measure:
+
+    rule assemble:
+        input:
+            unit_records,
+        output:
+            "results/run/run.json",
+        log:
+            "logs/assemble.log",
+        localrule: True
+        params:
+            scale=session.config.scale,
+        shell:
+            JOB + " assemble {input:q}"

@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 from fslab.runs.reading import load_run
-from fslab.runs.writing import write_run
 from fslab.runtime.paths import ROOT
 from support.image_runs import AS_POSTED, REVERSED, host_only, made_up_run, run_on_disks
+from support.runs import write_run
 from support.sections import typesetter
 
 pytestmark = pytest.mark.pipeline

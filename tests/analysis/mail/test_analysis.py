@@ -8,7 +8,7 @@ from fslab.analysis.mail import advice, data, post, rules
 from fslab.analysis.mail.parameters import Parameters
 from fslab.errors import UserError
 from fslab.runs.reading import load_run
-from fslab.runs.writing import write_run
+from support.runs import write_run
 from support.sections import run_notebook, typesetter
 
 RATIOS = {"off": 1, "lzjb": 1.7, "gzip-1": 2.6, "gzip-5": 2.7, "gzip-9": 2.75}

@@ -10,10 +10,10 @@ from fslab.analysis.choice import RunChoice, choose_runs
 from fslab.analysis.mail import datasets
 from fslab.errors import Unavailable
 from fslab.runs.reading import load_run
-from fslab.runs.writing import write_run
 from fslab.studies import mail
 from fslab.studies.mail import trees
 from support.columns import explained_columns
+from support.runs import write_run
 
 
 def steps_of(site, name):

@@ -7,9 +7,9 @@ import pytest
 
 from fslab.analysis.compression import paced
 from fslab.runs.reading import load_run
-from fslab.runs.writing import write_run
 from fslab.studies import compression
 from support.environment import require
+from support.runs import write_run
 
 
 @pytest.mark.root

@@ -11,13 +11,13 @@ from fslab.analysis import disk, disk_validation
 from fslab.errors import Unavailable, UserError
 from fslab.hosts import machine
 from fslab.runs.reading import load_run
-from fslab.runs.writing import write_run
 from fslab.studies import enumeration
 from fslab.studies.enumeration import replay
 from fslab.traces import BLOCK, Trace
 from support import enumeration_runs as made
 from support.columns import unexplained_columns
 from support.environment import linux_only
+from support.runs import write_run
 
 FAR = 10**9  # A block that no rebased file reaches.
 

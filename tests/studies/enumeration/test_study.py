@@ -10,6 +10,7 @@ import pytest
 from fslab.analysis.enumeration import comparison, data
 from fslab.errors import FslabError, UserError
 from fslab.hosts import guest
+from fslab.pipeline.checkpoint import Checkpoint
 from fslab.runs.reading import load_run
 from fslab.studies import enumeration
 from fslab.studies.enumeration import conditions
@@ -103,7 +104,7 @@ def test_a_killed_run_in_the_guest_resumes_from_its_checkpoint(tmp_path, scratch
         os.killpg(process.pid, signal.SIGKILL)
     assert checkpoints()
     (journal,) = tmp_path.glob("results/units/enumeration/*.apfs-1/checkpoint.jsonl")
-    steps = [json.loads(line) for line in journal.read_text().splitlines()]
+    steps = Checkpoint(journal).steps
     rows = [row for step in steps if step["volume"] == "apfs" for row in step["rows"]]
     finished = [row["values"] for row in rows if row["table"] == "traces"]
 

@@ -9,10 +9,10 @@ import pytest
 
 from fslab.analysis.images import rules, served
 from fslab.runs.reading import load_run
-from fslab.runs.writing import write_run
 from fslab.studies.images import served as experiments
 from fslab.volumes.served import FlatImage
 from support.environment import linux_only
+from support.runs import write_run
 
 MIB = 1 << 20
 

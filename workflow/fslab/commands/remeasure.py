@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fslab import config
 from fslab.analysis.choice import reference_runs
-from fslab.commands.keep import keep_run
+from fslab.commands.keep import copy_run
 from fslab.config.arguments import layers
 from fslab.errors import FslabError, UserError
 from fslab.hosts.guest.build import build, unavailable
@@ -30,7 +30,7 @@ def _run(folder: Path, *arguments: str | Path, **variables: str) -> None:
 
 def _store(name: str, source: Path) -> None:
     shutil.rmtree(FOLDER / "runs" / name, ignore_errors=True)
-    keep_run(source, FOLDER / "runs", name)
+    copy_run(source, FOLDER / "runs", name)
 
 
 def _measure(name: str, files: Sequence[Path], settings: Sequence[str], dry_run: bool) -> None:

@@ -76,11 +76,6 @@ def scale_settings(scale: str) -> dict[str, Tree]:
 
 def _require_agreement(config: Config) -> None:
     """Refuse settings that are each valid, but contradict one another."""
-    if config.article == "current" and not config.measure:
-        raise UserError(
-            "article=current writes the article about this run, but with measure=false there is none.\n"
-            "Leave out one of the two. Units that are already measured are not measured again."
-        )
     if config.labels and len(config.labels) != len(config.scratch):
         raise UserError(
             f"labels has {len(config.labels)} and scratch has {len(config.scratch)} entries.\n"

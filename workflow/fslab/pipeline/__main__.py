@@ -13,7 +13,7 @@ from fslab.errors import FslabError
 from fslab.hosts import native
 from fslab.hosts.local import LocalHost
 from fslab.hosts.site import Site
-from fslab.pipeline import stored
+from fslab.pipeline import current, full_disk, stored
 from fslab.pipeline.assemble import assemble
 from fslab.pipeline.jobconfig import CONFIG_VARIABLE, LAST_CONFIG, job_config
 from fslab.pipeline.measure import Measurement
@@ -47,7 +47,8 @@ def measure_job(study: str, key: str) -> None:
 
 
 def assemble_job(*records: str) -> None:
-    assemble(job_config(), [Path(record).parent for record in records], RESULTS / "run")
+    assemble(job_config(), [Path(record).parent for record in records], current.FOLDER)
+    current.UNFINISHED.unlink(missing_ok=True)
 
 
 def notebook_job(source: str, *claims: str) -> None:
@@ -56,7 +57,7 @@ def notebook_job(source: str, *claims: str) -> None:
 
     say(f"Running the notebook {Path(source).name}.")
     config = job_config()
-    paths = {"current_run": str(RESULTS / "run") if config.measure else "", "output": str(RESULTS)}
+    paths = {"current_run": str(current.folder_for_paper(config) or ""), "output": str(RESULTS)}
     run_for_paper(
         Path(source),
         RESULTS,
@@ -94,6 +95,6 @@ JOBS: dict[str, Callable[..., None]] = {
 
 if __name__ == "__main__":
     log, name, *arguments = sys.argv[1:]
-    with supervised():
+    with supervised(), full_disk.named():
         copy_output_to(Path(log))
         JOBS[name](*arguments)

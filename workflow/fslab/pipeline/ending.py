@@ -10,6 +10,7 @@ from fslab.analysis.run_report.terminal import report_text
 from fslab.analysis.run_report.whole import run_report
 from fslab.analysis.runs import load_runs
 from fslab.config import Config
+from fslab.pipeline.current import FOLDER, UNFINISHED, folder_for_paper
 from fslab.pipeline.summary import report_gaps
 from fslab.runs.writing import CURRENT
 from fslab.runtime.paths import ROOT
@@ -37,10 +38,19 @@ def _advice(exports: dict[str, Export], current: Path | None) -> Iterator[str]:
         yield report_text(run_report(replace(run, info=run.info | {"units": units}), ready), whole=False)
 
 
+def _what_it_holds(current: Path | None) -> str:
+    if not current:
+        return f"It is built from the kept runs alone, since there is no run in {FOLDER.absolute()}."
+    if UNFINISHED.exists():
+        return 'Your last run did not finish, so its last part, "Your run", is about the one before.'
+    return 'Its last part, "Your run", and `fslab report` have every figure.'
+
+
 def sum_up(config: Config, units: Sequence[Path], results: Path) -> bool:
     """Print the ending, and say whether nothing failed."""
     exports = read_exports(results / "analysis" / study for study in config.studies)
-    for text in _advice(exports, results / "run" if config.measure else None) if exports else ():
+    current = folder_for_paper(config)
+    for text in _advice(exports, current) if exports else ():
         print(f"\n{text}")
     print()
     healthy = report_gaps(units)
@@ -48,6 +58,5 @@ def sum_up(config: Config, units: Sequence[Path], results: Path) -> bool:
     if marked := list(marked_sentences(checks)):
         print("The paper marks these sentences in red, since they were written for other data or parameters:")
         print(*(f"  {place}" for place in marked), sep="\n")
-    more = ' Its last part, "Your run", and `fslab report` have every figure.' * config.measure
-    print(f"The paper is {results / 'paper.pdf'}.{more}")
+    print(f"The paper is {results / 'paper.pdf'}. {_what_it_holds(current)}")
     return healthy

@@ -50,7 +50,7 @@ class Measurement:
         (folder / KEPT_STEPS).unlink(missing_ok=True)
         self.software: str | None = None  # what was installed when a step first found something missing
         self.gaps: dict[str, dict[str, str]] = {}  # for each volume that is not ok: status, reason, detail
-        self.setting: dict[str, Any] = {"machine": [], "conditions": []}
+        self.warned_of_load = False
 
     def _skip(self, label: str, reason: str) -> None:
         public = public_reason(reason, self.site, self.planned.unit.private)
@@ -97,25 +97,32 @@ class Measurement:
         finally:
             self.site.release_shared()
 
-    def _record_conditions(self) -> None:
+    def _record_conditions(self, described: list[dict[str, Any]]) -> None:
         """Note the machine's state, and warn once if other work disturbs a job that times something."""
-        readings, cores = self.setting["conditions"], self.site.host.facts.cores
-        warned = excess_load(readings, cores)
-        readings.append(machine.conditions(self.site.host))
-        if not (self.planned.job or warned) and (load := excess_load(readings, cores)):
+        self.checkpoint.add_conditions(described, machine.conditions(self.site.host))
+        cores = self.site.host.facts.cores
+        load = excess_load(self.checkpoint.conditions, cores)
+        if load and not self.planned.job and not self.warned_of_load:
+            self.warned_of_load = True
             say(
-                f"{self.planned.title}: the load is {load:g} on {cores} cores, so other work disturbs any "
-                f"timing, and a disturbed timing gives no verdict.\n{CURE}"
+                f"{self.planned.title}: the load has reached {load:g} on {cores} cores, so other work "
+                f"disturbs this unit's timings, and they give no verdict.\n{CURE}"
             )
 
     def _run_steps(self) -> None:
         site = self.site
         for scratch in site.scratches:
             apple_scratch.prepare(site.host, scratch.root)
-        self.setting["machine"] = [machine.describe(site.host, scratch.root) for scratch in site.scratches]
-        self._record_conditions()
-        self._run_pending()
-        self._record_conditions()
+        described = [machine.describe(site.host, scratch.root) for scratch in site.scratches]
+        self._record_conditions(described)
+        try:
+            self._run_pending()
+        except KeyboardInterrupt:
+            # The finished steps are kept, so the load that they ran under must be too.
+            with suppress(FslabError, OSError):
+                self._record_conditions(described)
+            raise
+        self._record_conditions(described)
         if not self.failed:
             site.discard_checkpoints()
 
@@ -167,7 +174,8 @@ class Measurement:
             "system": self.site.host.facts.os,
             "stand_in": stand_in,
             "software": self.software,
-            **self.setting,
+            "machine": self.checkpoint.machine,
+            "conditions": self.checkpoint.conditions,
             "volumes": [
                 {**description, "name": name, **self.gaps.get(name, {"status": "ok"})}
                 for name, description in described.items()

@@ -47,6 +47,15 @@ def _volumes(jobs: Sequence[Record]) -> list[Record]:
     return list(merged.values())
 
 
+def _before_and_after(conditions: Sequence[Record]) -> list[Record]:
+    """The first reading and the last, and between them the busiest of the others if it has a higher load."""
+    if len(conditions) <= 2:
+        return list(conditions)
+    first, *between, last = conditions
+    busiest = max([first, last, *between], key=lambda reading: reading.get("load") or 0)
+    return [first, last] if busiest in (first, last) else [first, busiest, last]
+
+
 def _merge(jobs: Sequence[Record], seconds: float) -> Record:
     in_time = sorted(jobs, key=lambda job: (bool(job["machine"]), job["date"], job["spans"][-1:]))
     conditions = [each for job in in_time for each in job["conditions"]]
@@ -55,7 +64,7 @@ def _merge(jobs: Sequence[Record], seconds: float) -> Record:
         "seconds": round(seconds, 1),
         "estimated_seconds": round(estimate, 1),
         "stand_in": any(job["stand_in"] for job in jobs),
-        "conditions": conditions[:1] + conditions[1:][-1:],
+        "conditions": _before_and_after(conditions),
         "volumes": _volumes(jobs),
     }
 

@@ -8,16 +8,16 @@ import os
 import sys
 from contextlib import ExitStack
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NoReturn
 
 from snakemake.settings.enums import Quietness
 
+from fslab.config import Config
 from fslab.config.workflow import workflow_config
 from fslab.errors import FslabError, UserError
 from fslab.hosts.site import Site
 from fslab.hosts.ssh import SshHost
-from fslab.pipeline import scheduling, stored
+from fslab.pipeline import current, full_disk, scheduling, stored
 from fslab.pipeline.capacity import Capacity
 from fslab.pipeline.jobconfig import CONFIG_VARIABLE
 from fslab.pipeline.plan import Planned, all_jobs, plan, require_space
@@ -26,8 +26,6 @@ from fslab.runtime import environment
 from fslab.runtime.console import duration, say
 from fslab.runtime.guard import INTERRUPTED
 from fslab.runtime.paths import PACKAGE, ROOT, kept_runs
-
-RUN = Path("results/run")
 
 
 def _lock_working_folder() -> None:
@@ -40,6 +38,19 @@ def _lock_working_folder() -> None:
         raise UserError(
             "Another fslab run is using this folder.\nWait for it, or use another folder."
         ) from None
+
+
+def _require_run_for_article(config: Config) -> None:
+    if config.article == "current" and not current.folder_for_paper(config):
+        raise UserError(
+            f"article=current writes the article about your run, but {current.FOLDER} has none.\n"
+            "Leave out measure=false, to measure one."
+        )
+
+
+def _require_room_for_results() -> None:
+    if complaint := full_disk.complaint():
+        raise UserError(complaint)
 
 
 def _refuse_braces() -> None:
@@ -61,19 +72,6 @@ def _enter_environment() -> None:
     environment.make_tools_home()
 
 
-def _run_is_damaged() -> bool:
-    if not (RUN / "run.json").exists():
-        return False
-    # This loads pandas, which a first run can do without.
-    from fslab.runs.reading import load_run
-
-    try:
-        load_run(RUN, "current")
-    except UserError:
-        return True
-    return False
-
-
 def _stop(error: FslabError) -> NoReturn:
     say(f"fslab: {error}")
     # Snakemake would wrap any exception, even SystemExit, in a traceback.
@@ -91,10 +89,13 @@ class Session:
         try:
             _enter_environment()
             self.config = workflow_config(workflow)
+            _require_run_for_article(self.config)
+            _require_room_for_results()
             _refuse_braces()
             _lock_working_folder()
         except FslabError as error:
             _stop(error)
+        self.has_current_run = bool(current.folder_for_paper(self.config))
         os.environ[CONFIG_VARIABLE] = json.dumps(dataclasses.asdict(self.config))
         os.environ["FSLAB_PYTHON"] = sys.executable
         search = [str(PACKAGE.parent), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
@@ -123,9 +124,11 @@ class Session:
                 say(f"{job.title}: the results in {job.folder} are damaged, and will be made again.")
             if job.folder.exists():
                 scheduling.force(self._workflow, str(job.folder / stored.RECORD))
-        if _run_is_damaged():
-            say(f"The run in {RUN} is damaged, and will be assembled again.")
-            scheduling.force(self._workflow, str(RUN / "run.json"))
+        if current.is_damaged():
+            say(f"The run in {current.FOLDER} is damaged, and will be assembled again.")
+            scheduling.force(self._workflow, str(current.RECORD))
+        if current.UNFINISHED.exists():
+            scheduling.force(self._workflow, str(current.RECORD))
 
     @cached_property
     def _jobs(self) -> dict[tuple[str, str], Planned]:
@@ -159,6 +162,8 @@ class Session:
                 f"Measuring: {len(self._pending)} of {len(self._jobs)} jobs are left, "
                 f"about {duration(self._estimate)} on two cores and an SSD."
             )
+            current.UNFINISHED.parent.mkdir(exist_ok=True)
+            current.UNFINISHED.touch()
         for job in self._pending:
             stored.reopen(job.folder)
         self.supervisor = Supervisor()

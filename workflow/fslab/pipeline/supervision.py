@@ -9,9 +9,10 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from fslab.pipeline import full_disk
 from fslab.runtime import guard
 from fslab.runtime.console import say
 
@@ -36,7 +37,9 @@ class Supervisor:
         """Exit as an interrupted command does, or speak for a job that could not."""
         if guard.interrupted():
             raise SystemExit(guard.INTERRUPTED)
-        if not FILE.stat().st_size:
+        if complaint := full_disk.complaint():
+            say(f"fslab: {complaint}")
+        elif not FILE.stat().st_size:
             say(
                 "fslab: A job ended without a message, as when it is killed for lack of memory.\n"
                 "Run again to resume. With --verbose, Snakemake names the job; its log is in logs/."
@@ -63,6 +66,6 @@ def supervised() -> Iterator[None]:
             yield
     except BaseException as ending:
         if getattr(ending, "code", None) != guard.INTERRUPTED:
-            with open(path, "a") as file:
+            with suppress(OSError), open(path, "a") as file:
                 file.write("A job has explained its failure.\n")
         raise

@@ -3,10 +3,13 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import yaml
+from jsonschema import Draft202012Validator
 
 from fslab import traces
 from fslab.errors import UserError
@@ -38,8 +41,8 @@ class Run:
     @property
     def scratch_labels(self) -> list[str]:
         """What each scratch folder is called. Format 1 only numbers them."""
-        numbered = [f"scratch {number + 1}" for number in range(len(self.info.get("machine", ())) or 1)]
-        return list(self.info.get("config", {}).get("labels", numbered))
+        numbered = [f"scratch {number + 1}" for number in range(len(self.info["machine"]) or 1)]
+        return list(self.info["config"].get("labels", numbered))
 
     @property
     def files(self) -> dict[str, str]:
@@ -66,8 +69,7 @@ class Run:
 
     def _encoded_trace(self, file: str) -> str:
         if file not in self.info["traces"]:
-            cure = _cure(self.name, self.folder)
-            raise UserError(f"The run {self.name} is damaged: run.json does not list {file}.\n{cure}")
+            raise _damaged(self.name, self.folder, f"run.json does not list {file}")
         return traces.from_file_content((self.folder / file).read_bytes())
 
     def units(self, study: str) -> list[dict[str, Any]]:
@@ -85,9 +87,29 @@ def _cure(name: str, folder: Path) -> str:
     return f"Restore {folder} from Git or from a copy, or move it away."
 
 
-def load_run(folder: Path, name: str) -> Run:
-    """Open a run, after checking that it is whole and of a format that this release knows."""
-    cure = _cure(name, folder)
+def _damaged(name: str, folder: Path, fault: str) -> UserError:
+    return UserError(f"The run {name} is damaged: {fault}.\n{_cure(name, folder)}")
+
+
+@cache
+def _validator() -> Draft202012Validator:
+    return Draft202012Validator(yaml.safe_load(Path(__file__).with_name("schema.yaml").read_bytes()))
+
+
+def _fault(info: Any) -> str | None:
+    """What is wrong with the content of a run.json, if anything."""
+    if error := next(_validator().iter_errors(info), None):
+        place = "/".join(map(str, error.absolute_path))
+        if error.validator == "required":
+            key = next(key for key in error.validator_value if key not in error.instance)
+            return f"run.json lacks {key}" + (f" in {place}" if place else "")
+        return f"run.json has a wrong value in {place}"
+    if not info["machine"] and any(unit["conditions"] for unit in info["units"]):
+        return "run.json has loads, but no machine"
+    return None
+
+
+def _read_info(folder: Path, name: str) -> dict[str, Any]:
     try:
         info = json.loads((folder / "run.json").read_bytes())
         if info["format"] > FORMAT:
@@ -95,15 +117,24 @@ def load_run(folder: Path, name: str) -> Run:
                 f"The run {name} has format {info['format']}, and this release reads up to {FORMAT}.\n"
                 "Update fslab."
             )
-        run = Run(name, folder, info)
+    except (ValueError, KeyError, TypeError):
+        raise _damaged(name, folder, "run.json is truncated or changed") from None
+    if fault := _fault(info):
+        raise _damaged(name, folder, fault)
+    return dict(info)
+
+
+def load_run(folder: Path, name: str) -> Run:
+    """Open a run, after checking that it is whole and of a format that this release knows."""
+    try:
+        run = Run(name, folder, _read_info(folder, name))
         for file, sha256 in run.files.items():
             content = (folder / file).read_bytes()
             if file.endswith(".csv"):
                 content = content.replace(b"\r\n", b"\n")  # Git may have turned the line ends into CRLF.
             if hashlib.sha256(content).hexdigest() != sha256:
-                raise UserError(f"The run {name} is damaged: {file} is truncated or changed.\n{cure}")
+                raise _damaged(name, folder, f"{file} is truncated or changed")
     except OSError as error:
+        cure = _cure(name, folder)
         raise UserError(f"The run {name} is incomplete: cannot read {error.filename}.\n{cure}") from None
-    except (ValueError, KeyError, TypeError):
-        raise UserError(f"The run {name} is damaged: run.json is truncated or changed.\n{cure}") from None
     return run

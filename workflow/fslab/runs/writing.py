@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -52,13 +53,21 @@ def _with_trace_files(folder: Path, rows: Rows, hashes: dict[str, str]) -> Rows:
     return [dict(stored(column, value) for column, value in row.items()) for row in rows]
 
 
+def _cell(value: Any) -> Any:
+    """Text gets plain line ends, and a leading apostrophe if a spreadsheet would take it for a formula."""
+    if not isinstance(value, str):
+        return value
+    text = re.sub("\r\n?", "\n", value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
 def _write_table(path: Path, rows: Rows) -> dict[str, Any]:
     columns = list(dict.fromkeys(column for row in rows for column in row))
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
-    writer.writerows(rows)
-    content = text.getvalue().replace("\r\n", "\n").encode()
+    writer.writerows({column: _cell(value) for column, value in row.items()} for row in rows)
+    content = text.getvalue().encode()
     path.write_bytes(content)
     return {
         "rows": len(rows),

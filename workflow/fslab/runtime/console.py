@@ -2,8 +2,9 @@
 
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 from humanfriendly import format_timespan
 
@@ -14,11 +15,12 @@ def say(message: str) -> None:
 
 
 class _Tee:
-    def __init__(self, stream: TextIO, log: TextIO) -> None:
+    def __init__(self, stream: TextIO, log: BinaryIO) -> None:
         self._stream, self._log = stream, log
 
     def write(self, text: str) -> int:
-        self._log.write(text)
+        with suppress(OSError):  # With a full disk, the terminal must still get the message.
+            self._log.write(text.encode(errors="backslashreplace"))
         return self._stream.write(text)
 
     def __getattr__(self, name: str) -> Any:
@@ -27,7 +29,7 @@ class _Tee:
 
 def copy_output_to(path: Path) -> None:
     """From now on, all that this process prints goes to a log too."""
-    log = path.open("a", buffering=1, errors="backslashreplace")
+    log = path.open("ab", buffering=0)
     sys.stdout, sys.stderr = _Tee(sys.stdout, log), _Tee(sys.stderr, log)
 
 
