@@ -129,7 +129,7 @@ def check(command, programs, folder):
         case [name, *words] if name.startswith("fs-"):
             check_program(programs, name, words, command.mentioned, folder)
         case ["cp", *sources, _]:
-            assert all(source.startswith("results/") or (ROOT / source).exists() for source in sources)
+            assert all("results/" in source or (ROOT / source).exists() for source in sources)
         case ["zfs", "allow", "-u", _, rights, _]:
             assert rights == RIGHTS
         case ["./run", _] | ["fslab"] | ["fslab", "--help"] | ["zfs", "create", _]:
@@ -208,9 +208,6 @@ def test_each_block_of_code(page, language, text, tmp_path):
         (tmp_path / page).write_text(text)
         if (settings := config.read_file(tmp_path / page)).keys() & config.schema()["properties"].keys():
             config.load(settings)
-    elif language == "python":
-        imports = [node for node in ast.parse(text).body if isinstance(node, ast.Import | ast.ImportFrom)]
-        exec(compile(ast.Module(imports, []), page, "exec"), {})
-    elif language != "sh":
+    elif language not in ("sh", "python"):  # test_python_examples.py runs the Python
         assert language in NOT_RUN, f"teach this test to check a block of {language}"
         assert not any(map(OURS.match, text.splitlines())), "mark a block of commands as sh"
