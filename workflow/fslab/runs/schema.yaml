@@ -11,9 +11,10 @@ properties:
   stand_in: {type: boolean}
   config:
     type: object
-    required: [scale, studies, remote]
+    required: [scale]
     if: {properties: {scale: {const: scan}}}
-    else: {required: [seed]}
+    then: {required: [remote]}
+    else: {required: [studies, seed]}
     properties:
       scale: *text
       studies: &texts {type: array, items: *text}
