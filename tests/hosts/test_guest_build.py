@@ -121,7 +121,7 @@ def test_openzfs_is_rebuilt_for_a_new_kernel(builder):
     shutil.rmtree(build.build(zfs=True).kernel.parent)
     builder.kernel = "6.1.0-2-amd64"
     build.build()
-    assert not build.is_built(zfs=True)
+    assert build.versions(zfs=True)["kernel"] != builder.kernel
     build.build(zfs=True)
     assert build.versions(zfs=True)["kernel"] == builder.kernel
 

@@ -42,7 +42,7 @@ def test_apples_images_are_walked_and_read(bare):
     start = read.trace.start[-1] * BLOCK
     assert bare.read_bytes()[start : start + len(read.data)] == read.data
     names = [f"a_directory/{name}" for name in ("a_file", "another_file", "a_resourcefork")]
-    assert walked[1:] == (3, 0, sum(len(each.data) for each in trace.read_files(bare, names)))
+    assert walked[1:] == (3, 0, sum(len(trace.read_file(bare, name).data) for name in names))
 
 
 @pytest.mark.parametrize("sector", [512, 4096])

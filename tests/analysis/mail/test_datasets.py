@@ -12,6 +12,7 @@ from fslab.errors import Unavailable
 from fslab.runs.reading import load_run
 from fslab.studies import mail
 from fslab.studies.mail import trees
+from fslab.studies.mail.experiments import PROGRAMS
 from support.columns import explained_columns
 from support.runs import write_run
 
@@ -23,7 +24,7 @@ def steps_of(site, name):
 def test_the_map_sizes_the_same_mail_as_files_and_as_mboxes(make_site, put, tmp_path):
     put(tmp_path, {f"cur/{number}": random.Random(number).randbytes(1024) for number in range(128)})
     mapped = {"compressions": ["off"], "ashifts": [12], "layouts": ["single", "raidz2:6"]}
-    site = make_site(*mail.PROGRAMS, mail=str(tmp_path), study={"mail": {"mapped": mapped}})
+    site = make_site(*PROGRAMS, mail=str(tmp_path), study={"mail": {"mapped": mapped}})
     (step,) = steps_of(site, "map")
     rows = {(row.values["store"], row.values["layout"]): row.values for row in step.work()}
     # 128 sectors or 32, and on RAIDZ2 each small file has two more of parity where a record has half.

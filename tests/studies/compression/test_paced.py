@@ -8,6 +8,7 @@ import pytest
 from fslab.analysis.compression import paced
 from fslab.runs.reading import load_run
 from fslab.studies import compression
+from fslab.studies.compression.layout import PROGRAMS
 from support.environment import require
 from support.runs import write_run
 
@@ -15,7 +16,7 @@ from support.runs import write_run
 @pytest.mark.root
 def test_each_copy_is_read_cold_and_no_faster_than_the_disk(make_site):
     require("compsize")
-    site = make_site(*compression.PROGRAMS, "fs-bands", study={"compression": {"paced": {"repetitions": 1}}})
+    site = make_site(*PROGRAMS, "fs-bands", study={"compression": {"paced": {"repetitions": 1}}})
     ((step,),) = (unit.steps for unit in compression.paced.units(site))
     rows = pd.DataFrame(row.values for row in step.work())
     assert len(rows) == 8 and rows.cold.all()

@@ -11,6 +11,7 @@ from fslab.errors import FslabError, UserError
 from fslab.studies import compression
 from fslab.studies.compression import conditions, files, timed
 from fslab.studies.compression.files import File
+from fslab.studies.compression.layout import PROGRAMS
 from fslab.volumes.zfs import ZfsPool
 from support.environment import missing, require
 
@@ -30,7 +31,7 @@ def measure(condition, bystanders=1000):
 @pytest.fixture
 def btrfs(make_site):
     require("compsize")
-    site = make_site(*compression.PROGRAMS)
+    site = make_site(*PROGRAMS)
     return conditions.timed(site, site.scratch, 300 << 20)
 
 
@@ -73,7 +74,7 @@ def test_a_read_that_was_not_cold_is_kept_and_taken_again(btrfs, monkeypatch, ca
 
 
 def test_a_macs_image_file_is_evicted_before_each_cold_read(mac, open_site, monkeypatch):
-    site = open_site(*compression.PROGRAMS)
+    site = open_site(*PROGRAMS)
     condition = conditions.timed(site, site.scratch, 64 << 20)[1]
     steps, run = [], condition.volume.run
     monkeypatch.setattr(condition.volume, "run", lambda *w, **o: steps.append(w) or run(*w, **o))
@@ -99,7 +100,7 @@ def test_a_copy_that_reads_back_wrong_fails_the_volume(btrfs, monkeypatch):
 
 @pytest.mark.root
 def test_zfs_with_compression_off_and_on(make_site):
-    site = make_site(*compression.PROGRAMS)
+    site = make_site(*PROGRAMS)
     reads, copies = measure(conditions.zfs(ZfsPool(site, "ZFS", 1), "gzip-5"), bystanders=0)
     assert copies.codec["pdf"].to_dict() == {"plain": "none", "gzip-5": "gzip-5"}
     assert copies.stored_bytes["pdf", "gzip-5"] < 0.85 * copies.stored_bytes["pdf", "plain"]

@@ -7,13 +7,14 @@ from fslab import traces
 from fslab.errors import UserError
 from fslab.hosts import guest
 from fslab.studies import enumeration
+from fslab.studies.enumeration.history import PROGRAMS
 from support.environment import missing
 
 
 @pytest.fixture
 def measure(make_site):
     def run(name, **settings):
-        site = make_site(*enumeration.PROGRAMS, study={"enumeration": settings})
+        site = make_site(*PROGRAMS, study={"enumeration": settings})
         (unit,) = (unit for unit in enumeration.units(site) if unit.name == name)
         if reason := guest.unavailable():
             missing(reason)

@@ -15,6 +15,7 @@ from fslab.runs.reading import load_run
 from fslab.studies import enumeration
 from fslab.studies.enumeration import conditions
 from fslab.studies.enumeration.aged_tree import AgedTree, Trial
+from fslab.studies.enumeration.history import PROGRAMS
 from support import pipeline
 from support.environment import missing
 from support.waiting import until
@@ -23,7 +24,7 @@ from support.waiting import until
 @pytest.fixture
 def unit_of(make_site):
     def make(name, **settings):
-        site = make_site(*enumeration.PROGRAMS, study={"enumeration": settings})
+        site = make_site(*PROGRAMS, study={"enumeration": settings})
         return next(unit for unit in enumeration.units(site) if unit.name == name)
 
     return make
@@ -124,7 +125,7 @@ def test_a_killed_run_in_the_guest_resumes_from_its_checkpoint(tmp_path, scratch
 
 @pytest.mark.root
 def test_resuming_starts_from_the_saved_image_and_not_from_nothing(make_site, monkeypatch):
-    site = make_site(*enumeration.PROGRAMS)
+    site = make_site(*PROGRAMS)
     trial = Trial("ageing", 0, seed=1, files=100, churn=0.2, cycles=4, min_size=1024, max_size=4096)
     condition = conditions.timed(site, 2**28, conditions.Variants())[1]
     tree = AgedTree(condition, trial, checkpoint_every=2)

@@ -10,6 +10,7 @@ from fslab.errors import FslabError, UserError
 from fslab.hosts.site import Site
 from fslab.studies import mail
 from fslab.studies.mail import archive, corpus, measure
+from fslab.studies.mail.experiments import PROGRAMS
 from support.environment import require
 
 TINY = {
@@ -108,9 +109,7 @@ def test_a_cold_read_needs_its_proof(device_bytes, misses, cold):
 
 def test_the_prediction_at_the_posts_size_is_labelled_synthetic(make_site, monkeypatch):
     monkeypatch.setattr(mail.experiments, "POST_MESSAGES", 200)
-    site = make_site(
-        *mail.PROGRAMS, study={"mail": {"predicted": {"compressions": ["lzjb"], "post_size": True}}}
-    )
+    site = make_site(*PROGRAMS, study={"mail": {"predicted": {"compressions": ["lzjb"], "post_size": True}}})
     rows = rows_of(site, "post-size")
     labels = {(row.table, row.evidence, row.values["corpus"], row.values["messages"]) for row in rows}
     assert labels == {("post_size", "modelled", "synthetic", 200)}
@@ -122,7 +121,7 @@ def test_a_users_mbox_is_measured_and_stays_private(make_site, put, tmp_path):
     require("zfs-fuse")
     message = b"From secret@example.org Sat Oct  5 17:23:18 2002\n\n" + b"a secret\n" * 300 + b"\n"
     box = put(tmp_path, {"secret box": message * 80}) / "secret box"
-    site = make_site(*mail.PROGRAMS, mail=str(box), study={"mail": TINY})
+    site = make_site(*PROGRAMS, mail=str(box), study={"mail": TINY})
     rows = rows_of(site, "predicted", "sizes", "times")
     times = {row.values["workload"]: row for row in rows if row.table == "times"}
     assert times.keys() == {*measure.COPIES, *measure.SERVICES}
@@ -138,7 +137,7 @@ def test_a_users_mbox_is_measured_and_stays_private(make_site, put, tmp_path):
 @pytest.mark.root
 def test_a_copy_that_differs_is_a_failure(make_site, put):
     require("zfs-fuse")
-    site = make_site(*mail.PROGRAMS, study={"mail": TINY | {"corpus": "synthetic"}})
+    site = make_site(*PROGRAMS, study={"mail": TINY | {"corpus": "synthetic"}})
     sample = archive.choose(site).sample(60, site.config.study["mail"]["sized"]["bytes"])
     os.truncate(f"{sample.path}/00000/00000007", 10)
     with pytest.raises(FslabError, match="does not read back"):
@@ -156,7 +155,7 @@ def test_sizes_over_ssh_equal_local_ones(sshd, scratch_parent):
             "target": target,
             "study": {"mail": TINY},
         }
-        with Site(config.load(settings)) as site, site.open(mail.PROGRAMS):
+        with Site(config.load(settings)) as site, site.open(PROGRAMS):
             found.append([dict(row.values) for row in rows_of(site, "sizes")])
     (local, local_model), (remote, remote_model) = found
     assert local_model == remote_model

@@ -81,15 +81,14 @@ class Site:
         self._shared.clear()
         self._resources.close()
 
-    def checkpoints(self, scratch: Scratch | None = None) -> str:
+    def checkpoints(self) -> str:
         """The open job's folder for detached images that must outlive an interruption."""
-        folder = f"{(scratch or self.scratch).checkpoints}/{self._owner}"
+        folder = f"{self.scratch.checkpoints}/{self._owner}"
         self.host.mkdir(folder)
         return folder
 
     def discard_checkpoints(self) -> None:
-        for scratch in self.scratches:
-            scratch.remove(f"{scratch.checkpoints}/{self._owner}")
+        self.scratch.remove(f"{self.scratch.checkpoints}/{self._owner}")
 
     @contextmanager
     def open(

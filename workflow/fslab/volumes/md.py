@@ -3,7 +3,6 @@
 import os
 import re
 import secrets
-from collections.abc import Sequence
 from contextlib import ExitStack
 
 from fslab.errors import FslabError
@@ -67,12 +66,10 @@ class MdImage(Image):
         scratch: Scratch | None = None,
         *,
         encrypted: bool = False,
-        format_options: Sequence[str] = (),
     ) -> None:
         super().__init__(site, name, size, scratch)
         self.filesystem = "ufs"
         self.encrypted = encrypted
-        self.format_options = tuple(format_options)
         self.device = ""  # while attached: what UFS is on, such as /dev/md3.eli
         self._disk = ""
         self._key = secrets.token_hex(32).encode()
@@ -108,7 +105,7 @@ class MdImage(Image):
         self.host.run(["truncate", "-s", -(-self.size // SECTOR) * SECTOR, self.image])
         with ExitStack() as stack:
             self._connect(stack, new=True)
-            argv = ["newfs", "-U", "-n", *self.format_options, self.device]
+            argv = ["newfs", "-U", "-n", self.device]
             self.host.run(argv, root=True, timeout=PROGRAM_TIMEOUT)
 
     def mount(self, stack: ExitStack) -> None:

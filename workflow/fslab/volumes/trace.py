@@ -7,7 +7,7 @@ is what a driver with a cold and ample cache asks of its disk.
 import copy
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,19 +17,6 @@ from fslab.errors import FslabError
 from fslab.traces import BLOCK, Trace
 from fslab.volumes.apfs_nodes import cut_inode
 from fslab.volumes.partitions import Partition, UnreadableImage, locate
-
-__all__ = [
-    "FileRead",
-    "Recorder",
-    "UnreadableImage",
-    "Walk",
-    "locate",
-    "opened",
-    "read_file",
-    "read_files",
-    "unavailable",
-    "walk",
-]
 
 # libfsapfs searches its cache of nodes linearly, so a long walk spends most of its time there. Going on with
 # a freshly opened volume after this many files keeps that cache short, and reads no block that is new.
@@ -200,11 +187,6 @@ def read_file(image: Path, name: str) -> FileRead:
         size = entry.get_size()
         data = entry.read_buffer(size) if size else b""
         return FileRead(lookup + recorder.take(), len(lookup), data)
-
-
-def read_files(image: Path, names: Iterable[str]) -> list[FileRead]:
-    """`read_file` for each name, each from cold."""
-    return [read_file(image, name) for name in names]
 
 
 def _entry(image: Path, volume: Any, name: str) -> Any:

@@ -79,9 +79,9 @@ def _fits_the_kernel(zfs_layer: Path) -> bool:
     return layer.is_whole(zfs_layer) and versions(zfs=True)["kernel"] == versions()["kernel"]
 
 
-def is_built(zfs: bool = False) -> bool:
+def is_built() -> bool:
     """Whether the cache already holds the guest, undamaged."""
-    return layer.is_whole(_folder(False)) and (not zfs or _fits_the_kernel(_folder(True)))
+    return layer.is_whole(_folder(False))
 
 
 def unavailable(zfs: bool = False) -> str | None:

@@ -3,9 +3,6 @@
 from fslab.hosts.site import Site
 from fslab.studies.base import Unit, with_steps
 from fslab.studies.mail import experiments, trees
-from fslab.studies.mail.experiments import PROGRAMS
-
-__all__ = ["PROGRAMS", "units"]
 
 
 def units(site: Site) -> list[Unit]:
