@@ -1,6 +1,7 @@
 """Timing two commands in alternation, on the same input."""
 
 import os
+import resource
 import shutil
 import subprocess
 import tempfile
@@ -57,6 +58,18 @@ def seconds(work: Work) -> float:
     else:
         run(work)
     return time.perf_counter() - began
+
+
+def cpu_seconds(work: Work) -> float:
+    """The CPU time of every process that the work starts."""
+
+    def spent() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before = spent()
+    seconds(work)
+    return spent() - before
 
 
 def peer(name: str) -> str:

@@ -1,15 +1,15 @@
 """`fslab zfs` as a planner: what lists of recordsizes and layouts cost, and a tree too large to read."""
 
 import json
-import resource
 import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.harness import Bench, Line, run, under
+from bench.harness import Bench, Line, cpu_seconds, run, under
 from fslab.hosts.base import Record
 
+USUAL = ("--compression=all", "--recordsize=128K", "--read-limit=2GB")
 NINE = ("--recordsize=16K,128K,1M", "--raidz=none,1:4,2:6")
 MESSAGES = 3003
 TIMED_RUNS = 3
@@ -22,14 +22,9 @@ SEEDS = 3
 
 def planned(folder: Path, *options: str) -> tuple[list[Record], float]:
     """The rows, and the CPU seconds of the command and all that it starts."""
-
-    def spent() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = spent()
-    rows = json.loads(run([sys.executable, "-m", "fslab", "zfs", folder, "--json", *options]))
-    return rows, spent() - before
+    rows: list[Record] = []
+    argv = [sys.executable, "-m", "fslab", "zfs", str(folder), "--json", *USUAL, *options]
+    return rows, cpu_seconds(lambda: rows.extend(json.loads(run(argv))))
 
 
 def nine_over_one(bench: Bench, folder: Path, what: str) -> Line:

@@ -13,13 +13,14 @@ from bench.harness import Bench, Line, run, seconds, under
 MESSAGES = 3003
 COPIES = 91
 TIMED_RUNS = 3
+EVERY_SETTING = ("--compression=all", "--read-limit=2GB")
 
 # The sample has a fixed size, so more seeds can be tried on fewer copies.
 FEW_COPIES = 13
 
 
 def data_bytes(folder: Path, *options: str) -> dict[tuple[str, int], int]:
-    rows = json.loads(run([sys.executable, "-m", "fslab", "zfs", folder, "--json", *options]))
+    rows = json.loads(run([sys.executable, "-m", "fslab", "zfs", folder, "--json", *EVERY_SETTING, *options]))
     return {(row["compression"], row["ashift"]): row["data_bytes"] for row in rows}
 
 

@@ -2,6 +2,7 @@
 #include "lib/cli.h"
 #include "lib/json.h"
 #include "lib/threads.h"
+#include "zsize/content.h"
 #include "zsize/mail_only.h"
 #include "zsize/options.h"
 #include "zsize/timing.h"
@@ -54,10 +55,13 @@ static void report_archive(struct tree *tree, const struct survey *survey) {
     }
     omitted_report(tree->omissions);
     json_text("kind", "archive");
-    json_count("files", tree->file_count - survey->vanished - survey->refused);
+    json_count("files", tree->file_count - tree->attribute_files - survey->vanished - survey->refused);
     json_count("folders", tree->folders);
     json_count("others", tree->others);
     json_count("hard_links", tree->hard_links);
+    json_count("attributes", tree->attributes);
+    json_count("acls", tree->acls);
+    json_count("attribute_bytes", tree->attribute_bytes);
     json_count("input_bytes", tree->bytes - survey->lost_bytes);
     json_count("hole_bytes", tree->hole_bytes);
     json_flag("holes_unsought", tree->holes_unsought);
@@ -77,19 +81,22 @@ int main(int argc, char **argv) {
     uint64_t repetitions = 0;
     uint64_t threads = threads_available();
     bool mail_only = false;
+    bool identify = false;
     const struct cli_option options[] = {
         {"compression", CLI_TEXT, &compression, "settings, as a comma list"},
         {"ashift", CLI_TEXT, &pools.ashifts, "sector sizes as powers of two, as a comma list (12)"},
         {"recordsize", CLI_TEXT, &recordsizes, "the largest block in bytes, as a comma list (131072)"},
         {"rules", CLI_TEXT, &pools.rules, "whose rules: zfs-fuse, or OpenZFS 2.0, 2.2 or 2.3 (2.3)"},
-        {"raidz", CLI_TEXT, &pools.raidz, "PARITY:DISKS of a RAIDZ group, or none, as a comma list (none)"},
+        {"raidz", CLI_TEXT, &pools.raidz, "a list of PARITY:DISKS, dPARITY:WIDTH for dRAID, or none"},
         {"special", CLI_TEXT, &pools.special, "special_small_blocks or none, as a comma list (none)"},
         {"encrypted", CLI_FLAG, &pools.encrypted, "predict for an encrypted dataset"},
         {"no-embedding", CLI_FLAG, &pools.no_embedding, "keep no data in block pointers"},
+        {"xattr-dir", CLI_FLAG, &walk.xattr_dir, "keep each extended attribute as a file"},
         {"split-mbox", CLI_FLAG, &walk.split_mbox, "count each message of an mbox as a file"},
         {"exclude", CLI_TEXT, &walk.exclude, "shell patterns to leave out, one a line"},
         {"cross-mounts", CLI_FLAG, &walk.cross_mounts, "count other file systems below PATH too"},
         {"mail-only", CLI_FLAG, &mail_only, "count only what fs-mail takes for mail"},
+        {"identify", CLI_FLAG, &identify, "size nothing, and print what the files are for"},
         {"read-bytes", CLI_COUNT, &read_bytes, "about how much to read at most (everything)"},
         {"sample-bytes", CLI_COUNT, &job.sample_bytes, "how much the slowest codecs see (everything)"},
         {"repetitions", CLI_COUNT, &repetitions, "how often to time each codec (0)"},
@@ -116,11 +123,14 @@ int main(int argc, char **argv) {
     } else {
         walk_paths(paths, &walk, &tree, metadata);
     }
-    metadata_add_dnodes(metadata, tree.file_count + tree.folders + tree.others);
+    metadata_add_dnodes(metadata, tree.file_count + tree.folders + tree.others + tree.attribute_folders);
+    if (identify) {
+        content_report(&tree);
+    }
 
     struct survey survey = {0};
     uint32_t timed = 0;
-    for (unsigned i = 0; i < job.recordsize_count; i++) {
+    for (unsigned i = 0; !identify && i < job.recordsize_count; i++) {
         archive_open(&job.archive, &tree, job.recordsizes[i], read_limit(&job, &tree, read_bytes), job.seed);
         survey = size_archive(&job, metadata);
         if (timing_piece(&job.archive) != timed) {

@@ -4,6 +4,7 @@
 #include "lib/io.h"
 #include "lib/rng.h"
 #include "zsize/rules.h"
+#include "zsize/xattr.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -88,6 +89,7 @@ struct block archive_block(const struct archive *archive, uint64_t number) {
     const struct run *run = &archive->runs[low];
     return (struct block){
         .file = &run->file->range,
+        .attribute = run->file->attribute,
         .offset = (run->record + place - run->before) * archive->recordsize,
         .size = rules_block_size(run->file->range.length, archive->recordsize),
         .leads = place == run->before && (low == 0 || run[-1].file != run->file),
@@ -99,9 +101,21 @@ uint32_t block_length(struct block block) {
     return left < block.size ? (uint32_t)left : block.size;
 }
 
+/* One that has changed since it was listed reads as zeros. */
+static uint32_t read_attribute(struct block block, uint8_t *buffer) {
+    uint8_t *value = must_calloc(block.file->length + block.size, 1);
+    xattr_get(block.file->path, block.attribute, value, block.file->length);
+    memcpy(buffer, value + block.offset, block.size);
+    free(value);
+    return block_length(block);
+}
+
 uint32_t reader_read(struct reader *reader, struct block block, uint8_t *buffer) {
     const struct mail_message *file = block.file;
     reader->refused = false;
+    if (block.attribute) {
+        return read_attribute(block, buffer);
+    }
     if (reader->path != file->path) {
         reader_close(reader);
         reader->fd = mail_message_open(file);

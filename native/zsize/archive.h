@@ -37,6 +37,7 @@ void archive_close(struct archive *archive);
 /** A block, before it is read. */
 struct block {
     const struct mail_message *file;
+    const char *attribute; /* if the block is of one of that file's attributes */
     uint64_t offset; /* in the file */
     uint32_t size;   /* with its padding */
     bool leads;      /* it is the first that its file has */

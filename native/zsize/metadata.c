@@ -8,8 +8,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { COPIES = 2, DNODE_BLOCK = 16384, DNODES_PER_BLOCK = 32, POINTER = 128, DIRECTORY_BLOCK_MOST = 131072 };
+
+/* A dnode has 320 bytes for system attributes, of which the usual ones take 176. */
+enum { DNODE_ROOM = 144, SPILL_HEADER = 8 };
 
 /*
  * Dnodes and block pointers hold times, addresses and checksums that cannot be known beforehand, so their
@@ -40,6 +44,9 @@ struct metadata {
     struct space spaces[POOLS_MOST];
     uint64_t names; /* so far; they stand in for object numbers */
     uint8_t *scratch;
+    uint64_t attribute_bytes; /* what attributes add to the compressed dnodes */
+    uint8_t neighbours[DNODES_PER_BLOCK][DNODE_ROOM]; /* the attributes in a block of dnodes */
+    unsigned neighbour_count;
 };
 
 /* Both sides of `compressratio` count metadata at its stored size, once. */
@@ -150,12 +157,46 @@ void metadata_add_link(struct metadata *metadata, uint64_t length) {
     }
 }
 
+/* Neighbouring files often have the same attributes, which then cost almost nothing. */
+static void compress_neighbours(struct metadata *metadata) {
+    if (metadata->neighbour_count) {
+        uint32_t length = metadata->neighbour_count * DNODE_ROOM;
+        metadata->attribute_bytes += lz4_measure((const uint8_t *)metadata->neighbours, length).size;
+        memset(metadata->neighbours, 0, length);
+        metadata->neighbour_count = 0;
+    }
+}
+
+void metadata_add_system_attributes(struct metadata *metadata, const uint8_t *bytes, uint32_t length) {
+    if (length >= DNODE_ROOM) {
+        uint32_t size = rules_block_size(SPILL_HEADER + length, UINT32_MAX);
+        uint8_t *block = must_calloc(size, 1);
+        /* A magic number, the layout and the length. */
+        uint8_t header[SPILL_HEADER] = {0x5a, 0x50, 0x2f, 0, 3, 4, length & 0xff, length >> 8 & 0xff};
+        memcpy(block, header, SPILL_HEADER);
+        memcpy(block + SPILL_HEADER, bytes, length);
+        struct packed packed = lz4_measure(block, size);
+        free(block);
+        add_packed(metadata, 1, size, packed);
+        if (rules_place_metadata(metadata->job->pools, size, packed).used) {
+            metadata->attribute_bytes += metadata->habits->pointer_bytes;
+            return;
+        }
+        length = DNODE_ROOM; /* It is embedded in its pointer, and so lies in the dnode after all. */
+    }
+    memcpy(metadata->neighbours[metadata->neighbour_count++], bytes, length);
+    if (metadata->neighbour_count == DNODES_PER_BLOCK) {
+        compress_neighbours(metadata);
+    }
+}
+
 void metadata_add_dnodes(struct metadata *metadata, uint64_t count) {
     if (count <= metadata->habits->spare_dnodes) {
         return;
     }
+    compress_neighbours(metadata);
+    uint64_t each = metadata->habits->dnode_bytes + metadata->attribute_bytes / count;
     count -= metadata->habits->spare_dnodes;
-    uint32_t each = metadata->habits->dnode_bytes;
     uint64_t rest = count % DNODES_PER_BLOCK;
     struct run blocks = {.count = count / DNODES_PER_BLOCK + (rest > 0)};
     add_blocks(metadata, count / DNODES_PER_BLOCK, DNODE_BLOCK, DNODES_PER_BLOCK * each);

@@ -53,10 +53,12 @@ static enum era era_named(const char *name) {
 
 static void read_raidz(struct pool *pool, const char *text) {
     pool->parity = pool->disks = 0;
+    pool->draid = *text == 'd';
     if (strcmp(text, "none") == 0) {
         return;
     }
     char item[32];
+    text += pool->draid;
     next_item(&text, ':', item);
     uint64_t parity = cli_count("the parity of --raidz", item);
     uint64_t disks = cli_count("the disks of --raidz", text ? text : "");

@@ -9,7 +9,7 @@ void options_settings(struct job *job, const char *list);
 /** What the command line says of pools. The first three are comma lists. */
 struct pool_options {
     const char *ashifts;
-    const char *raidz;   /* each "PARITY:DISKS" or "none" */
+    const char *raidz;   /* each "PARITY:DISKS", the same after a "d" for a dRAID's stripe, or "none" */
     const char *special; /* each a special_small_blocks or "none" */
     const char *rules;
     bool encrypted;

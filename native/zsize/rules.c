@@ -1,4 +1,4 @@
-/* The facts come from OpenZFS: zio.c, zio_compress.c, vdev_raidz.c, vdev.c and spa_misc.c. */
+/* The facts come from OpenZFS: zio.c, zio_compress.c, vdev_raidz.c, vdev_draid.c, vdev.c and spa_misc.c. */
 #include "zsize/rules.h"
 
 enum { UNIT = 512, EMBEDDED_MOST = 112, RAIDZ_REFERENCE_BLOCK = 128 * 1024 };
@@ -15,6 +15,11 @@ uint32_t rules_room(uint32_t block_size) {
     return block_size - block_size / 8;
 }
 
+/* The least that any of the pool's devices can allocate: a sector, or the data of a dRAID's stripe. */
+static uint32_t least_allocation(const struct pool *pool) {
+    return (pool->draid && !pool->special ? pool->disks - pool->parity : 1) << pool->ashift;
+}
+
 static uint32_t room_in(const struct pool *pool, uint32_t block_size, bool spare_room) {
     uint32_t room = rules_room(block_size);
     if (pool->era == ERA_FUSE) {
@@ -23,16 +28,17 @@ static uint32_t room_in(const struct pool *pool, uint32_t block_size, bool spare
     if (pool->era < ERA_2_3 || spare_room) {
         return room;
     }
-    room = room >> pool->ashift << pool->ashift;
+    room -= room % least_allocation(pool);
     return room ? room : EMBEDDED_MOST;
 }
 
-/* RAIDZ adds parity to each row of a block, then pads it so that no gap is too small to use. */
+/* RAIDZ adds parity to each row, then pads so that no gap is too small to use. dRAID fills each row. */
 static uint64_t raw_bytes(const struct pool *pool, uint64_t bytes) {
     uint64_t sectors = ((bytes - 1) >> pool->ashift) + 1;
     if (pool->parity) {
         uint64_t rows = (sectors - 1) / (pool->disks - pool->parity) + 1;
-        sectors = round_up(sectors + rows * pool->parity, pool->parity + 1);
+        uint64_t raidz = round_up(sectors + rows * pool->parity, pool->parity + 1);
+        sectors = pool->draid ? rows * pool->disks : raidz;
     }
     return sectors << pool->ashift;
 }
@@ -53,7 +59,7 @@ static struct space place(const struct pool *pool, uint32_t block_size, struct p
         if (pool->embeds && packed.size <= EMBEDDED_MOST) {
             return (struct space){.logical = block_size};
         }
-        uint64_t padded = round_up(packed.size, pool->era == ERA_FUSE ? UNIT : 1u << pool->ashift);
+        uint64_t padded = round_up(packed.size, pool->era == ERA_FUSE ? UNIT : least_allocation(pool));
         space.stored = padded < block_size ? padded : block_size;
     }
     if (pool->special && space.stored <= special_most) {

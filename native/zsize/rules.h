@@ -22,7 +22,8 @@ struct pool {
     bool encrypted;
     unsigned ashift;
     unsigned parity; /* 0 for a single disk or a mirror */
-    unsigned disks;
+    unsigned disks;  /* of a RAIDZ group, or of a dRAID's stripe */
+    bool draid;
     bool special;          /* a device of the same ashift, and no RAIDZ, takes the metadata */
     uint32_t small_blocks; /* and data blocks that are stored in at most this */
 };

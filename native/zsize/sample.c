@@ -28,18 +28,22 @@ void sample_guess(const struct pool *pool, uint32_t block_size, uint32_t scouted
     guesses[GUESSES - 1] = rules_place(pool, block_size, PACKED_NOT);
 }
 
-/*
- * The likely error of the guesses, over a power of the cost of looking. Neyman's allocation has the square
- * root, but where a few long files hold most bytes that leaves too few blocks to fit the blend.
- */
-static double doubt(const struct job *job, uint32_t block_size, uint32_t scouted) {
-    double error = 0.1 * block_size;
+double sample_error(const struct job *job, uint32_t block_size, uint32_t scouted) {
+    double error = 0.02 * block_size + 0.2 * scouted;
     for (const struct pool *pool = job->pools; pool < job->pools + job->pool_count; pool++) {
         double better = (double)guess(pool, block_size, scouted, -0.3).used;
         double worse = (double)guess(pool, block_size, scouted, 0.1).used;
         error += (worse - better) / job->pool_count;
     }
-    return error / pow(block_size, 0.75);
+    return error;
+}
+
+/*
+ * The likely error, over a power of the cost of looking. Neyman's allocation has the square
+ * root, but where a few long files hold most bytes that leaves too few blocks to fit the blend.
+ */
+static double doubt(const struct job *job, uint32_t block_size, uint32_t scouted) {
+    return sample_error(job, block_size, scouted) / pow(block_size, 0.75);
 }
 
 double sample_weight(const struct design *design, const struct job *job, uint32_t block_size,
@@ -58,6 +62,7 @@ static double effort_of(const struct setting *setting, const struct setting *sco
         return 24;
     }
     if (setting->method != METHOD_LIBRARY || setting->kind == CODEC_LZ4 ||
+        (setting->kind == CODEC_ZSTD && setting->level > 0 && setting->level <= 3) ||
         strcmp(setting->name, scout->name) == 0) {
         return 0;
     }

@@ -28,6 +28,9 @@ struct design sample_design(const struct job *job);
 void sample_guess(const struct pool *pool, uint32_t block_size, uint32_t scouted,
                   struct space guesses[GUESSES]);
 
+/** By how many bytes the guesses at a block may well be wrong. */
+double sample_error(const struct job *job, uint32_t block_size, uint32_t scouted);
+
 /** A block's weight in the draw. It is above 0. */
 double sample_weight(const struct design *design, const struct job *job, uint32_t block_size,
                      uint32_t scouted);

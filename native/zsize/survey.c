@@ -64,6 +64,7 @@ static void report_finding(const struct job *job, const struct pool *pool, const
     json_count("pool", (uint64_t)(pool - job->pools));
     json_count("ashift", pool->ashift);
     json_real("weight", found->weight);
+    json_real("error", sample_error(job, found->size, found->scouted.size));
     survey_report_guesses(pool, guesses);
     for (unsigned i = 0; i < job->setting_count; i++) {
         if (found->drawn[i]) {

@@ -48,7 +48,7 @@ static void report_pool(const struct job *job, const struct baseline *baseline, 
     }
     struct space metadata = metadata_for(false, baseline->overhead, survey);
     char raidz[16];
-    snprintf(raidz, sizeof raidz, "%u:%u", pool->parity, pool->disks);
+    snprintf(raidz, sizeof raidz, "%s%u:%u", pool->draid ? "d" : "", pool->parity, pool->disks);
     json_count("recordsize", job->archive.recordsize);
     json_count("pool", baseline->pool);
     json_count("ashift", pool->ashift);

@@ -18,6 +18,14 @@ void tree_add(struct tree *tree, const struct mail_message *range) {
     tree->bytes += range->length;
 }
 
+void tree_add_attribute(struct tree *tree, const char *path, const char *name, uint64_t length) {
+    tree_add(tree, &(struct mail_message){.path = path});
+    struct file *file = &tree->files[tree->file_count - 1];
+    file->range.length = length;
+    file->attribute = must_format("%s", name);
+    tree->attribute_files++;
+}
+
 /* NULL if the file system cannot tell. */
 static struct extent *extents_of(int fd, uint64_t length) {
     size_t capacity = 2;
@@ -63,6 +71,7 @@ void tree_free(struct tree *tree) {
             free((char *)tree->files[i].range.path);
         }
         free(tree->files[i].extents);
+        free(tree->files[i].attribute);
     }
     free(tree->files);
 }

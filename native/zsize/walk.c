@@ -5,6 +5,7 @@
 #include "mail/folder.h"
 #include "mail/form.h"
 #include "mail/mbox.h"
+#include "zsize/attributes.h"
 #include "zsize/inodes.h"
 
 #include <errno.h>
@@ -149,6 +150,7 @@ static bool add_file(struct walk *walk, const struct stat *status, enum place pl
     if (!(walk->options->split_mbox && !whole.in_maildir && add_mbox(walk, &whole))) {
         tree_add(walk->tree, &whole);
         find_holes(walk, status);
+        attributes_add(walk->path, walk->options->xattr_dir, walk->tree, walk->metadata);
     }
     return true;
 }
@@ -164,6 +166,7 @@ static bool add(struct walk *walk, const struct stat *status, enum place place) 
     } else if (S_ISREG(status->st_mode)) {
         return add_file(walk, status, place);
     } else if (S_ISDIR(status->st_mode)) {
+        attributes_add(walk->path, walk->options->xattr_dir, walk->tree, walk->metadata);
         walk_folder(walk);
     } else {
         walk->tree->others++;
@@ -331,13 +334,14 @@ void walk_paths(char **paths, const struct walk_options *options, struct tree *t
             loose[loose_count++] = last_name(*path);
         }
     }
-    if (!tree->file_count && tree->folders <= count) {
+    if (tree->file_count == tree->attribute_files && tree->folders <= count) {
         bool some = false;
         for (enum reason reason = 0; reason < REASONS; reason++) {
             some |= tree->omissions[reason].count > 0;
         }
         fail("%s: no mail, other files or folders %s. Name a folder that holds some.", paths[0],
-             some ? "but those that are excluded, unreadable, in the cloud or on other file systems" : "found");
+             some ? "but those that are excluded, unreadable, in the cloud or on other file systems"
+                  : "found");
     }
     if (loose_count) {
         metadata_add_folder(metadata, loose, loose_count);

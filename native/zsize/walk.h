@@ -2,8 +2,8 @@
  * Listing what a copy of some paths would put on ZFS: every file, folder and link, hidden or not.
  *
  *   - A file with several names counts once. Symbolic links below a path are not followed.
- *   - Snapshots under .zfs, other file systems, what is in the cloud and what cannot be read are left out, and
- *     noted.
+ *   - Snapshots under .zfs, other file systems, what is in the cloud and what cannot be read are left out,
+ *     and noted.
  *   - In a Maildir (a folder with all of cur/, new/ and tmp/) renames are followed, and tmp/ is left out,
  *     and noted.
  */
@@ -17,6 +17,7 @@ struct walk_options {
     const char *exclude; /* shell patterns, one a line; NULL for none */
     bool cross_mounts;
     bool split_mbox;
+    bool xattr_dir; /* each extended attribute is a file */
 };
 
 /** Add `paths`, which ends with NULL, to the tree and the metadata. Exits if they hold nothing. */

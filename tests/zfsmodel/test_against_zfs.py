@@ -98,8 +98,8 @@ def test_raidz_is_read_from_the_pool_and_predicted(
         measured = fill(volume, edge_files)
         pool = inspect(volume.host, f"{volume.path}/00000")
     assert (pool.dataset, pool.version, pool.compression) == (volume.dataset, volume.version, "lzjb")
-    assert (pool.ashift, pool.recordsize, pool.raidz) == (ashift, 65536, Raidz(parity, disks))
-    rows = sized_quickly(edge_files, ["lzjb"], recordsize=65536, raidz=pool.raidz, version=pool.version)
+    assert (pool.ashift, pool.recordsize, pool.layout) == (ashift, 65536, Raidz(parity, disks))
+    rows = sized_quickly(edge_files, ["lzjb"], recordsize=65536, raidz=pool.layout, version=pool.version)
     assert rows["lzjb", ashift]["used_bytes"] == pytest.approx(measured["used_bytes"], rel=0.03)
 
 
@@ -132,11 +132,11 @@ def test_the_command_advises_for_the_dataset_that_holds_the_path(open_pool, ham,
         volume.host.sh('cp "$1"/0000* "$2"', ham, volume.path)
         # zfs-fuse's mounts are seen only through the volume's own host.
         monkeypatch.setattr(command, "connect", lambda _: nullcontext(volume.host))
-        command.zfs(volume.path, compression="off,gzip-5", raidz="1:3")
-    text = capsys.readouterr().out
-    assert re.search(f"Read from {volume.dataset}: .+, ashift 9, recordsize 16 KiB.\n", text)
-    assert "Given: RAIDZ1 of 3 disks." in text and "Assumed" not in text
-    assert f"zfs set compression=gzip-5 {volume.dataset}\n" in text and "now has compression=lzjb" in text
+        command.zfs([volume.path], compression="off,gzip-5")
+    text = " ".join(capsys.readouterr().out.split())
+    assert re.search(f"Read from {volume.dataset}: .+, ashift 9, layout single. ", text)
+    assert "Assumed" not in text and "16K 9 " in text
+    assert f"zfs set compression=gzip-5 {volume.dataset} " in text and "now has compression=lzjb" in text
 
 
 @pytest.mark.guest
@@ -153,8 +153,8 @@ def test_openzfs_raidz_in_the_guest(make_site, sized_quickly, edge_files):
     with volume:
         measured = fill(volume, volume.reach(short))
         pool = inspect(volume.host, volume.path)
-    assert (pool.version, pool.ashift, pool.raidz, pool.embeds) == (volume.version, 12, Raidz(2, 6), True)
-    rows = sized_quickly(short, ["lzjb"], raidz=pool.raidz, version=pool.version)
+    assert (pool.version, pool.ashift, pool.layout, pool.embeds) == (volume.version, 12, Raidz(2, 6), True)
+    rows = sized_quickly(short, ["lzjb"], raidz=pool.layout, version=pool.version)
     assert rows["lzjb", 12]["used_bytes"] == pytest.approx(measured["used_bytes"], rel=0.03)
 
 
@@ -176,7 +176,7 @@ def test_openzfs_says_what_is_modelled_and_what_is_not(make_site):
         volume.host.sh(change, volume.path, volume.dataset, volume.pool, timeout=300)
         after = inspect(volume.host, volume.path)
     assert (archive["files"], left_out["reason"]) == (1, "snapshots")
-    assert (before.raidz, before.special, before.encrypted, before.caveats) == (Raidz(2, 4), 4096, True, [])
-    assert after.raidz == Raidz(2, 5)
+    assert (before.layout, before.special, before.encrypted, before.caveats) == (Raidz(2, 4), 4096, True, [])
+    assert after.layout == Raidz(2, 5)
     for words in ("expansion of RAIDZ", "another ashift", "dnodesize=auto"):
         assert words in " ".join(after.caveats)

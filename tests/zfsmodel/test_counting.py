@@ -2,8 +2,10 @@
 
 import json
 import os
+import random
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -36,7 +38,7 @@ def test_hard_links_count_once(predicted, tmp_path):
     prediction = predicted(tmp_path)
     assert counted(prediction) == (1, 5_000_000)
     assert prediction.rows[0]["data_bytes"] == 39 * RECORD
-    assert inventory(prediction) == ["Also counted: 19 hard links, for the name alone."]
+    assert inventory(prediction) == ["Also counted: the names of 19 hard links."]
 
 
 @pytest.mark.parametrize(
@@ -76,6 +78,20 @@ def test_a_hole_is_neither_stored_nor_read(predicted, tmp_path, hole):
     assert counted(prediction) == (1, hole + 4096)
     assert {row["data_bytes"] for row in prediction.rows} == {RECORD}
     assert (prediction.archive["hole_bytes"], prediction.passes[0]["read_bytes"]) == (hole, 4096)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It sets attributes with Linux's calls.")
+@pytest.mark.parametrize(("xattr", "copies"), [("sa", 2), ("dir", 1)])
+def test_extended_attributes_count(predicted, tmp_path, xattr, copies):
+    put(tmp_path, dict.fromkeys(map(str, range(100)), 500))
+    bare = predicted(tmp_path, ["lz4"], ashifts=(12,)).rows[0]
+    for number in range(100):
+        os.setxattr(tmp_path / str(number), "user.resource", random.Random(number).randbytes(3000))
+    prediction = predicted(tmp_path, ["lz4"], ashifts=(12,), xattr=xattr)
+    assert counted(prediction) == (100, 50_000)
+    # A spill block is metadata, and so is stored twice.
+    assert prediction.rows[0]["used_bytes"] - bare["used_bytes"] == pytest.approx(copies * 409_600, rel=0.15)
+    assert inventory(prediction) == ["Also counted: 100 extended attributes of 300.0 kB."]
 
 
 def test_snapshots_are_left_out(predicted, tmp_path):

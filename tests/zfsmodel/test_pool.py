@@ -6,9 +6,9 @@ from fslab.commands.zfs.notes import premises
 from fslab.hosts.local import LocalHost
 from fslab.hosts.process import Result
 from fslab.volumes.zfs.tools import parse_properties
-from fslab.zfsmodel.pool import inspect, parse_status, parse_zdb_ashift
+from fslab.zfsmodel.pool import inspect, parse_status
 from fslab.zfsmodel.predict import Request
-from fslab.zfsmodel.settings import Mirror, Raidz
+from fslab.zfsmodel.settings import Draid, Mirror, Raidz
 
 STATUS = """\
   pool: p
@@ -56,13 +56,28 @@ class Recorded(LocalHost):
 
 def test_only_data_devices_make_the_layout():
     vdevs, has_special = parse_status(STATUS)
-    assert [vdev.raidz for vdev in vdevs] == [Raidz(2, 4)]
+    assert [vdev.layout for vdev in vdevs] == [Raidz(2, 4)]
     assert has_special
     assert parse_status("") == ([], False)
 
 
 def test_zdb_gives_the_first_ashift():
-    assert parse_zdb_ashift("children[0]:\n    ashift: 13\nchildren[1]:\n    ashift: 9\n") == 13
+    answers = {"zdb -C p": "children[0]:\n    ashift: 13\nchildren[1]:\n    ashift: 9\n"}
+    assert inspect(Recorded(answers), "/mail").ashift == 13
+
+
+def test_draid_is_read_from_its_name():
+    status = STATUS.replace("raidz2-1", "draid1:2d:4c:1s-1")
+    pool = inspect(Recorded({"zpool status p": status}), "/mail")
+    assert (pool.layout, pool.caveats) == (Draid(1, 2, 4, 1), [])
+
+
+def test_what_limits_the_advice_is_read():
+    answers = {"zpool get all p": "p  bootfs  p/ROOT  local\np  feature@zstd_compress  disabled  local\n"}
+    pool = inspect(Recorded(answers), "/mail")
+    assert (pool.boots, pool.lacks) == (True, ("zstd_compress",))
+    assert inspect(Recorded({"test -e /boot": "\n"}), "/mail").boots
+    assert not inspect(Recorded({}), "/mail").boots
 
 
 def test_a_dataset_name_may_have_spaces():
@@ -91,7 +106,7 @@ def test_the_device_outranks_the_pool_and_what_is_left_out_is_named():
         "zpool status p": STATUS,
     }
     pool = inspect(Recorded(answers), "/mail")
-    assert (pool.ashift, pool.raidz, pool.embeds) == (9, Raidz(2, 4), False)
+    assert (pool.ashift, pool.layout, pool.embeds) == (9, Raidz(2, 4), False)
     assert (pool.encrypted, pool.special, pool.caveats) == (True, 0, ["copies=2"])
 
 
@@ -127,7 +142,7 @@ def test_what_is_not_modelled_is_a_caveat_in_the_output(answers, words):
     usual = {"zpool status p": TWO_MIRRORS, "zdb -C p": "    ashift: 12\n" * 2 + "    ashift: 9\n"}
     usual["zpool get all p"] = "p  feature@raidz_expansion  enabled  local\n"
     plain = inspect(Recorded(usual), "/mail")
-    assert (plain.mirror, plain.special, plain.caveats) == (Mirror(2), None, [])
+    assert (plain.layout, plain.special, plain.caveats) == (Mirror(2), None, [])
     said = premises(Request(), inspect(Recorded(usual | answers), "/mail"), set())
     assert said[-1].startswith("The prediction leaves out") and words in said[-1]
 

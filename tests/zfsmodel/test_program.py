@@ -11,6 +11,7 @@ import pytest
 
 from fslab.commands.zfs import notes
 from fslab.commands.zfs.advice import recommend
+from fslab.commands.zfs.workloads import GENERAL
 from fslab.hosts import native
 from fslab.hosts.local import LocalHost
 from fslab.zfsmodel.predict import Request, predict
@@ -115,7 +116,7 @@ def test_lz4_is_sized_and_advised_without_its_library(with_zlib_alone, predicted
     rows = predict(with_zlib_alone, str(tmp_path), Request(("off", "lz4"), (12,))).rows
     assert [row["compression"] for row in rows] == ["off", "lz4"]
     assert rows[1]["used_bytes"] == predicted(tmp_path, ["lz4"], ashifts=(12,)).rows[0]["used_bytes"]
-    assert rows[1]["compress_seconds"] is None and recommend(rows).compression == "lz4"
+    assert rows[1]["compress_seconds"] is None and recommend(rows, GENERAL).row is rows[1]
 
 
 def test_on_a_mac_compressed_files_have_no_holes_and_those_in_the_cloud_are_not_read(tmp_path):

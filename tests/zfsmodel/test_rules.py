@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from fslab.zfsmodel.settings import ALL, FAST, YARDSTICKS, Mirror, Raidz
+from fslab.zfsmodel.settings import ALL, FAST, YARDSTICKS, Draid, Mirror, Raidz
 
 RECORD = 128 * 1024
 
@@ -90,6 +90,13 @@ def test_raidz_charges_small_blocks_for_parity_and_padding(data_bytes):
     # On five disks 128 KiB takes 40 sectors, so 512 raw bytes count as 409. Two sectors take four.
     assert data_bytes(noise(RECORD), "off", raidz=Raidz(1, 5)) == 40 * 8 * 409
     assert data_bytes(noise(8192), "off", raidz=Raidz(1, 5)) == 4 * 8 * 409
+
+
+def test_draid_gives_each_block_whole_stripes(sized, tmp_path):
+    (tmp_path / "file").write_bytes(noise(100))
+    row = sized(tmp_path, ["off"], layouts=(Draid(2, 8, 11, 1),))["off", 12]
+    assert (row["layout"], row["raidz"], row["redundancy"]) == ("draid2:8d:11c:1s", None, 2)
+    assert row["rewrite_bytes"] == 10 * 4096
 
 
 def test_raw_bytes_include_parity(sized, tmp_path):

@@ -1,5 +1,8 @@
 """The sampled estimate and its interval."""
 
+import random
+import struct
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -38,10 +41,31 @@ def test_interval_covers_when_few_or_many_blocks_defy_the_guess(share_off):
     estimates = []
     for _ in range(600):
         drawn = generator.random(len(guess)) < chances
-        estimates.append(estimate_total(sizes[drawn], guesses[drawn], chances[drawn], guesses.sum(0), 4096))
+        estimates.append(
+            estimate_total(
+                sizes[drawn], guesses[drawn], chances[drawn], guesses.sum(0), np.full(drawn.sum(), 4096.0)
+            )
+        )
     assert covers_enough([found.low <= sizes.sum() <= found.high for found in estimates])
     spread = np.std([found.value for found in estimates])
     assert np.median([found.high - found.low for found in estimates]) < 12 * spread
+
+
+def test_interval_covers_logs_with_one_rare_file(sized_quickly, tmp_path):
+    generator = random.Random(0)
+    log = b"".join(
+        b"00:%02d:%02d app[1]: GET /health 200 OK\n" % (n // 3600, n // 60 % 60) for n in range(30000)
+    )
+    (tmp_path / "log").write_bytes(log[: 1 << 20] * 64)
+    floats = [struct.pack("f", generator.random()) for _ in range(1000)]
+    (tmp_path / "column").write_bytes(b"".join(generator.choices(floats, k=1 << 16)))
+
+    def row(**request):
+        return sized_quickly(tmp_path, ["gzip-6"], ashifts=(12,), recordsize=1 << 15, **request)["gzip-6", 12]
+
+    truth = row()["used_bytes"]
+    rows = [row(seed=seed, **SAMPLED) for seed in range(20)]
+    assert covers_enough([each["used_low"] <= truth <= each["used_high"] for each in rows])
 
 
 def test_a_seed_gives_one_answer(sized, real_mail):
@@ -51,7 +75,7 @@ def test_a_seed_gives_one_answer(sized, real_mail):
 
 
 def test_quick_settings_are_never_sampled(sized_quickly, ham):
-    quick = ["off", "zle", "lz4", "zstd-1"]
+    quick = ["off", "zle", "lz4", "zstd-1", "zstd-3"]
     sampled = sized_quickly(ham, [*quick, "gzip-6"], **SAMPLED)
     assert sized_quickly(ham, quick).items() < sampled.items()
 

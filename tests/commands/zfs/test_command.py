@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from unittest import mock
@@ -30,17 +31,22 @@ def mail(real_mail, tmp_path):
     return folder
 
 
-def test_the_table_ends_in_advice(mail):
+def test_the_answer_comes_first_and_the_command_last(mail):
     text = zfs(mail).stdout
-    assert "Files: 20," in text
-    assert "Assumed: OpenZFS 2.3, ashift 9 and 12, recordsize 128 KiB, no RAIDZ." in text
+    chosen = re.match(r"Use compression=(lz4|zstd-3) and recordsize=128K\. ", text)[1]
+    assert "Files: 20 in" in text and "100% mail" in text
+    assert "Assumed: OpenZFS 2.3, ashift 9 and 12, layout single." in text
     assert "Also counted: 2 links and special files." in text
-    assert "\n(lzma-6) " in text
-    chosen = text.partition("zfs set compression=")[2].split()[0]
-    assert chosen in ALL
-    assert f"At ashift 12, use {chosen}:" in text and f"\n{chosen} " in text
+    assert re.findall(r"^[* ] (off|lz\S+|zstd\S+) ", text, re.MULTILINE) == ["off", "lz4", "zstd-3"]
+    assert f"\n* {chosen} " in text
     assert text.splitlines()[-1] == f"    zfs create -o compression={chosen} -o recordsize=128K POOL/DATASET"
-    assert len(text.splitlines()) < 35
+
+
+def test_all_settings_are_shown_but_a_slow_one_is_advised_only_by_name(mail):
+    rows = json.loads(zfs(mail, "--compression=all", "--ashift=9", "--json").stdout)
+    assert [row["compression"] for row in rows] == [*ALL, "lzma-6"]
+    assert [row["compression"] for row in rows if row["recommended"]] == ["zstd-3"]
+    assert "compression=zstd-19 " in zfs(mail, "--compression=lz4,zstd-19,lzma", "--ashift=9").stdout
 
 
 def test_json_has_a_row_for_each_setting_and_ashift(mail):
@@ -54,12 +60,14 @@ def test_json_has_a_row_for_each_setting_and_ashift(mail):
     for row in rows:
         assert (row["files"], row["input_bytes"], row["recordsize"], row["raidz"]) == (20, size, 4096, "2:6")
         assert 0 < row["data_bytes"] < row["used_bytes"] < row["raw_bytes"]
-    assert "Given: OpenZFS 2.2.7, ashift 13 and 9, recordsize 4 KiB, RAIDZ2 of 6 disks." in result.stderr
+    assert "Given: OpenZFS 2.2.7, ashift 13 and 9, layout raidz2:6." in result.stderr
 
 
 def test_a_setting_that_the_release_lacks_is_never_advised(mail):
     text = zfs(mail, "--compression=off,lzjb,zstd-9", "--zfs-version=0.8.6", "--ashift=9").stdout
-    assert "(zstd-9)" in text and "zfs set compression=lzjb " in text
+    assert "(zstd-9)" in text and "-o compression=lzjb " in text
+    text = zfs(mail, "--compression=lzma").stdout
+    assert text.startswith("No setting is advised") and "zfs create" not in text
 
 
 @pytest.mark.parametrize(
@@ -77,9 +85,16 @@ def test_a_setting_that_the_release_lacks_is_never_advised(mail):
         ("--raidz=2:6,", "PARITY:DISKS"),
         ("--recordsize=16K,100K", "power of two"),
         ("--compression=zstd-fast-11", "not a compression setting"),
-        ("--mirror=two", "not a list of mirrors"),
+        ("--mirror=two", "not a layout"),
         ("--mirror=0", "cannot have 0 disks"),
-        ("--special-small-blocks=3K", "power of two"),
+        ("--special-small-blocks=32M", "16M at most"),
+        ("--layout=draid2:9d:11c:1s", "enough for the data"),
+        ("--layout=draid2", "dRAID in full"),
+        ("--disks=8", "such as 8x12TB"),
+        ("--disks=8x12", "such as 8x12TB"),
+        ("--disks=0x12TB", "such as 8x12TB"),
+        ("--workload=games", "not a workload"),
+        ("--xattr=on", "sa or dir"),
         ("--special-small-blocks=some", "not a list of special_small_blocks"),
         ("--encryption=yes", "on or off"),
         ("--read-limit=5", "1MB or more"),

@@ -16,6 +16,9 @@ Array = NDArray[np.float64]
 CONFIDENCE = 0.95
 NORMAL_QUANTILE = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
+# A kind of block that occurs three times in the average sample is missing from one sample in twenty.
+UNSEEN = 3 / NORMAL_QUANTILE
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -24,11 +27,12 @@ class Estimate:
     high: float
 
 
-def estimate_total(sizes: Array, guesses: Array, chances: Array, totals: Array, sector: float) -> Estimate:
+def estimate_total(sizes: Array, guesses: Array, chances: Array, totals: Array, errors: Array) -> Estimate:
     """Estimate the sum of `sizes` over all blocks.
 
-    Each sampled block has a size, a row of guesses and its chance of being drawn. `totals` sums the
-    guesses over all blocks; the last guess is a block's raw size, which nothing exceeds.
+    Each sampled block has a size, a row of guesses, its chance of being drawn, and the error that its
+    guesses may well have. `totals` sums the guesses over all blocks; the last guess is a block's raw size,
+    which nothing exceeds.
     """
     # SciPy takes a second to load, which every other `fslab` command would pay.
     from scipy import optimize, special
@@ -44,11 +48,11 @@ def estimate_total(sizes: Array, guesses: Array, chances: Array, totals: Array, 
     residuals = sizes - guesses @ blend
     value = min(max(float(totals @ blend + np.sum(residuals / chances)), 0.0), ceiling)
 
-    # Judge each block by a fit without it. Add one block that is a sector off, since a sample in which
-    # none is off does not show that the archive has none.
+    # Judge each block by a fit without it. Allow too for blocks that are off but were not drawn.
     used = design[:, blend > 0]
     leverage = np.minimum(np.sum(used * np.linalg.pinv(used).T, axis=1), 0.9)
-    shares = np.append(residuals * reach / (1 - leverage), sector * np.sqrt(np.mean(reach**2))) ** 2
+    unseen = UNSEEN * np.sqrt(np.mean((errors * reach) ** 2))
+    shares = np.append(residuals * reach / (1 - leverage), unseen) ** 2
     # Satterthwaite: when a few blocks supply the variance, it is itself uncertain.
     freedom = max(3.0, shares.sum() ** 2 / np.sum(shares**2))
     margin = float(special.stdtrit(freedom, (1 + CONFIDENCE) / 2) * np.sqrt(shares.sum()))
@@ -66,8 +70,7 @@ def scale_up(
     """
     growth = whole / seen
     value = part.value * growth
-    # A kind of block that occurs three times in the average sample is missing from one sample in twenty.
-    unseen = 3 * largest / NORMAL_QUANTILE
+    unseen = UNSEEN * largest
     reading = NORMAL_QUANTILE * max(growth, stride) * math.sqrt((1 - 1 / stride) * (scatter + unseen**2))
     margin = math.hypot(reading, growth * max(part.high - part.value, part.value - part.low))
     return Estimate(value, max(value - margin, 0.0), min(value + margin, max(whole, value)))

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 
 from fslab.hosts.base import Host
 from fslab.volumes.zfs.tools import FUSE, kernel_version, parse_properties
-from fslab.zfsmodel.settings import Mirror, Raidz
+from fslab.zfsmodel.settings import SINGLE, Layout, Mirror, Raidz, parse_layout
 
 # The model knows these properties at their defaults alone.
-MODELLED = {"copies": "1", "dnodesize": "legacy", "redundant_metadata": "all"}
+MODELLED = {"copies": "1", "dnodesize": "legacy", "redundant_metadata": "all", "dedup": "off"}
+# The features that advice may need.
+FEATURES = ("lz4_compress", "zstd_compress", "large_blocks")
 EXPANSION = (
     "the expansion of RAIDZ: ZFS still charges `used` by the original width, and so will show less than "
     "predicted, while the space on the disks holds for new files"
@@ -23,15 +25,18 @@ class Pool:
     version: str | None = None
     ashift: int | None = None
     recordsize: int | None = None
-    raidz: Raidz | None = None
+    layout: Layout | None = None  # of the first group
     layout_known: bool = False
     embeds: bool = True
     compression: str | None = None
     caveats: list[str] = field(default_factory=list)  # what the prediction leaves out
-    mirror: Mirror | None = None
     special: int | None = None  # the dataset's special_small_blocks, if the pool has a special vdev
     encrypted: bool = False
     snapshot_bytes: int | None = None
+    lacks: tuple[str, ...] = ()  # those of FEATURES that are disabled
+    boots: bool = False  # a boot loader may have to read it
+    root: dict[str, str] = field(default_factory=dict)  # the properties that a new dataset would inherit
+    altroot: str | None = None
 
 
 @dataclass(frozen=True)
@@ -42,13 +47,19 @@ class Vdev:
     disks: int
 
     @property
-    def raidz(self) -> Raidz | None:
-        match = re.fullmatch(r"raidz([123])?(-[0-9]+)?", self.name)
-        return Raidz(int(match[1] or 1), self.disks) if match else None
+    def layout(self) -> Layout:
+        kind = re.sub("-[0-9]+$", "", self.name)
+        if self.disks and kind == "mirror":
+            return Mirror(self.disks)
+        if self.disks and re.fullmatch("raidz[123]?", kind):
+            return Raidz(int(kind[5:] or 1), self.disks)
+        return parse_layout(kind) if self.disks and kind.startswith("draid") else SINGLE
 
-    @property
-    def mirror(self) -> Mirror | None:
-        return Mirror(self.disks) if self.disks and re.fullmatch(r"mirror(-[0-9]+)?", self.name) else None
+
+def _holds_boot(host: Host, pool: str) -> bool:
+    return (
+        host.exists("/boot") and host.program("fs-sys", "volume", "/boot")[0]["device"].split("/")[0] == pool
+    )
 
 
 def inspect(host: Host, path: str) -> Pool:
@@ -76,10 +87,8 @@ def inspect(host: Host, path: str) -> Pool:
         "^ *expand:", status, re.MULTILINE
     )
     unmodelled = {
-        "deduplication": own.get("dedup", "off") != "off",
         **{f"{key}={own.get(key)}": own.get(key, usual) != usual for key, usual in MODELLED.items()},
-        "dRAID": any(vdev.name.startswith("draid") for vdev in vdevs),
-        "groups of disks that differ from the first": len({(vdev.raidz, vdev.mirror) for vdev in vdevs}) > 1,
+        "groups of disks that differ from the first": len({vdev.layout for vdev in vdevs}) > 1,
         "devices with another ashift than the first": len(set(ashifts)) > 1,
         EXPANSION: bool(expanded),
     }
@@ -88,15 +97,18 @@ def inspect(host: Host, path: str) -> Pool:
         version=FUSE if "fuse" in volume["type"] else kernel_version(host),
         ashift=ashift,
         recordsize=_number(own.get("recordsize")),
-        raidz=vdevs[0].raidz if vdevs else None,
+        layout=vdevs[0].layout if vdevs else None,
         layout_known=bool(vdevs),
         embeds=own.get("encryption", "off") == "off" and features.get("feature@embedded_data") != "disabled",
         compression=own.get("compression"),
         caveats=[name for name, present in unmodelled.items() if present],
-        mirror=vdevs[0].mirror if vdevs else None,
         special=(_number(own.get("special_small_blocks")) or 0) if has_special else None,
         encrypted=own.get("encryption", "off") != "off",
         snapshot_bytes=_number(own.get("usedbysnapshots")),
+        lacks=tuple(name for name in FEATURES if features.get(f"feature@{name}") == "disabled"),
+        boots="bootfs" in features or _holds_boot(host, pool),
+        root=parse_properties(ask("zfs", "get", "-Hp", "all", pool)),
+        altroot=features.get("altroot"),
     )
 
 
@@ -106,11 +118,6 @@ def _number(text: str | None) -> int | None:
 
 def _zdb_ashifts(text: str) -> list[int]:
     return list(map(int, re.findall(r"^\s*ashift[:=] ?([0-9]+)", text, re.MULTILINE)))
-
-
-def parse_zdb_ashift(text: str) -> int | None:
-    """The ashift of the first device in `zdb -C`."""
-    return next(iter(_zdb_ashifts(text)), None)
 
 
 def parse_status(text: str) -> tuple[list[Vdev], bool]:

@@ -10,7 +10,7 @@ from fslab.errors import CommandError, UserError
 from fslab.hosts.base import Host, Record
 from fslab.volumes.zfs.tools import FUSE
 from fslab.zfsmodel import rows as accounting
-from fslab.zfsmodel.settings import ALL, BLOCK_SIZES, SINGLE, Layout, Raidz, Release, canonical
+from fslab.zfsmodel.settings import ALL, BLOCK_SIZES, SINGLE, Draid, Layout, Raidz, Release, canonical
 
 PROGRAM = "fs-zsize"
 
@@ -40,6 +40,7 @@ class Request:
     layouts: tuple[Layout, ...] = ()  # in place of `raidz`
     specials: tuple[int | None, ...] = (None,)  # values of special_small_blocks; None for no special vdev
     encrypted: bool = False
+    xattr: str = "sa"  # or "dir"
     exclude: tuple[str, ...] = ()
     cross_mounts: bool = False
     mail_only: bool = False  # count what the mail study copies, and nothing else
@@ -54,6 +55,9 @@ class Request:
         for size in self.all_recordsizes:
             if size not in BLOCK_SIZES:
                 raise UserError(f"ZFS has no recordsize {size}. Choose a power of two, 512 to 16M.")
+        for limit in filter(None, self.specials):
+            if limit > BLOCK_SIZES[-1]:
+                raise UserError(f"special_small_blocks cannot be {limit}. Choose 16M at most.")
         if self.version == FUSE and (self.encrypted or set(self.specials) != {None}):
             raise UserError("zfs-fuse has neither encryption nor special vdevs. Give --zfs-version 2.3.")
         if any(not pattern or "\n" in pattern for pattern in self.exclude):
@@ -86,7 +90,7 @@ def predict(
     host: Host, path: str | Sequence[str], request: Request, watch: Watcher | None = None
 ) -> Prediction:
     """Predict for the files at paths of a host that has fs-zsize. `watch` gets blocks done, and in all."""
-    lines = _run(host, [path] if isinstance(path, str) else path, request, watch)
+    lines = _run(host, [path] if isinstance(path, str) else path, _arguments(request), watch)
     archive = lines["archive"][0]
     timings = _timings(lines)
     blocks = defaultdict(list)
@@ -99,7 +103,7 @@ def predict(
         row = {
             **{key: total[key] for key in ("compression", "ashift", "recordsize")},
             "zfs_version": request.version,
-            "raidz": total["raidz"],
+            "raidz": None if str(total["raidz"]).startswith("d") else total["raidz"],
             "in_zfs": Release.parse(request.version).offers(name),
             "files": archive["files"],
             "input_bytes": archive["input_bytes"],
@@ -123,8 +127,15 @@ def predict(
     )
 
 
+def identify(host: Host, paths: Sequence[str], request: Request) -> list[Record]:
+    """A sample of the files that `predict` would count: the path, workload and bytes of each."""
+    return _run(host, paths, ["--identify", *_arguments(request)], None)["content"]
+
+
 def _raidz(layout: Layout) -> str:
-    """To fs-zsize, a mirror is the same as one disk."""
+    """To fs-zsize, a mirror is the same as one disk, and of dRAID only the stripe matters."""
+    if isinstance(layout, Draid):
+        return f"d{layout.parity}:{layout.parity + layout.data}"
     return str(layout) if isinstance(layout, Raidz) else "none"
 
 
@@ -135,6 +146,7 @@ def _arguments(request: Request) -> list[str]:
     flags = {
         "--no-embedding": not request.embeds,
         "--encrypted": request.encrypted,
+        "--xattr-dir": request.xattr == "dir" or request.version == FUSE,
         "--split-mbox": request.split_mbox,
         "--cross-mounts": request.cross_mounts,
         "--mail-only": request.mail_only,
@@ -156,11 +168,11 @@ def _arguments(request: Request) -> list[str]:
 
 
 def _run(
-    host: Host, paths: Sequence[str], request: Request, watch: Watcher | None
+    host: Host, paths: Sequence[str], arguments: list[str], watch: Watcher | None
 ) -> dict[str, list[Record]]:
     """The program's lines, by kind."""
     lines: dict[str, list[Record]] = defaultdict(list)
-    with host.start([f"{host.bin}/{PROGRAM}", *_arguments(request), "--", *paths]) as process:
+    with host.start([f"{host.bin}/{PROGRAM}", *arguments, "--", *paths]) as process:
         try:
             while not lines["archive"]:
                 line = json.loads(process.readline(SILENCE_SECONDS))

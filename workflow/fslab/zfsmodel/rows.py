@@ -16,6 +16,7 @@ def _sampled(total: Record, blocks: Sequence[Record]) -> tuple[Estimate, float, 
     drawn = [block for block in blocks if name in block]
     sector = 2 ** total["ashift"]
     chances = np.minimum(1.0, np.array([block["weight"] for block in drawn]) * total["effort"])
+    errors = np.array([block["error"] for block in drawn], float)
     usual = [key for key in total if key.startswith("guess")]
 
     def of(column: str, keys: list[str]) -> Estimate:
@@ -23,7 +24,7 @@ def _sampled(total: Record, blocks: Sequence[Record]) -> tuple[Estimate, float, 
         guesses = np.array([[sector, *(block[key] for key in keys)] for block in drawn], float)
         totals = np.array([sector * total["blocks"], *(total[key] for key in keys)], float)
         sizes = np.array([block[column] for block in drawn], float)
-        return estimate_total(sizes, guesses, chances, totals, sector)
+        return estimate_total(sizes, guesses, chances, totals, errors)
 
     data, special = of(name, usual), 0.0
     if total["special_small_blocks"]:
@@ -74,19 +75,24 @@ def space(total: Record, blocks: Sequence[Record]) -> Record:
 def on_disks(total: Record, found: Record, layout: Layout) -> Record:
     """What that space takes on all the disks of a layout, and how that compares with no compression."""
 
-    def disk(used: int, special: int) -> int:
+    def data_disks(used: int, special: int) -> int:
         main: int = round((used - special) * total["raw_per_used"])
-        return main * layout.copies + special * (layout.redundancy + 1)
+        return main * layout.copies
 
-    taken = disk(found["used_bytes"], found["special_bytes"])
-    off = disk(
+    def disk(used: int, special: int) -> int:
+        return data_disks(used, special) + special * (layout.redundancy + 1)
+
+    taken = found["used_bytes"], found["special_bytes"]
+    off = (
         total["whole_bytes"] + total["off_metadata_bytes"],
         total["whole_special_bytes"] + total["off_metadata_special_bytes"],
     )
     return {
         "layout": layout.name,
         "redundancy": layout.redundancy,
-        "disk_bytes": taken,
-        "off_disk_bytes": off,
+        "disk_bytes": disk(*taken),
+        "off_disk_bytes": disk(*off),
+        "data_disk_bytes": data_disks(*taken),
+        "off_data_disk_bytes": data_disks(*off),
         "rewrite_bytes": disk(total["largest_bytes"], total["largest_special_bytes"]),
     }

@@ -58,6 +58,11 @@ class Release:
             return FUSE
         return "2.3" if self.number >= (2, 3) else "2.2" if self.number >= (2, 2) else "2.0"
 
+    @property
+    def largest_record(self) -> int:
+        """The most that `recordsize` takes, with the module's default parameters."""
+        return BLOCK_SIZES[-1] if self.number >= (2, 2) else 1 << 20 if self.number else 128 * 1024
+
     def offers(self, setting: str) -> bool:
         if setting.startswith("zstd"):
             return self.number >= (2, 0)
@@ -83,10 +88,6 @@ class Raidz:
         return f"raidz{self}"
 
     @property
-    def words(self) -> str:
-        return f"RAIDZ{self.parity} of {self.disks} disks"
-
-    @property
     def redundancy(self) -> int:
         """How many disks of the group may fail."""
         return self.parity
@@ -95,11 +96,50 @@ class Raidz:
     def copies(self) -> int:
         return 1
 
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        if not (match := re.fullmatch(r"([0-9]{1,9}):([0-9]{1,9})", text)):
-            raise UserError(f"{text!r} is not a RAIDZ layout. Write PARITY:DISKS, such as 2:6.")
-        return cls(int(match[1]), int(match[2]))
+    @property
+    def vdev(self) -> str:
+        """Its word in `zpool create`."""
+        return f"raidz{self.parity}"
+
+    @property
+    def readers(self) -> int:
+        """How many disks' worth of small random reads it does."""
+        return 1
+
+
+@dataclass(frozen=True)
+class Draid:
+    """A dRAID group. Each stripe has `data` sectors and its parity, and `disks` includes the spares."""
+
+    parity: int
+    data: int
+    disks: int
+    spares: int
+
+    def __post_init__(self) -> None:
+        if not (1 <= self.parity <= 3 and 1 <= self.data <= self.disks - self.spares - self.parity < 255):
+            raise UserError(
+                f"dRAID cannot be {self.name}. Give a parity of 1 to 3, and up to 255 disks, "
+                "enough for the data, the parity and the spares."
+            )
+
+    @property
+    def name(self) -> str:
+        return f"draid{self.parity}:{self.data}d:{self.disks}c:{self.spares}s"
+
+    vdev = name
+
+    @property
+    def redundancy(self) -> int:
+        return self.parity
+
+    @property
+    def copies(self) -> int:
+        return 1
+
+    @property
+    def readers(self) -> int:
+        return (self.disks - self.spares) // (self.data + self.parity)
 
 
 @dataclass(frozen=True)
@@ -117,20 +157,36 @@ class Mirror:
         return f"mirror:{self.copies}" if self.copies > 1 else "single"
 
     @property
-    def words(self) -> str:
-        return f"a mirror of {self.copies} disks" if self.copies > 1 else "no RAIDZ"
+    def vdev(self) -> str:
+        return "mirror" if self.copies > 1 else ""
+
+    @property
+    def disks(self) -> int:
+        return self.copies
+
+    readers = disks
 
     @property
     def redundancy(self) -> int:
         return self.copies - 1
 
 
-Layout = Raidz | Mirror
+Layout = Raidz | Draid | Mirror
 SINGLE = Mirror(1)
 
 
 def parse_layout(name: str) -> Layout:
     """The layout that has this `name`."""
-    if name.startswith("raidz"):
-        return Raidz.parse(name.removeprefix("raidz"))
-    return SINGLE if name == "single" else Mirror(int(name.removeprefix("mirror:")))
+    number = "([0-9]{1,9})"
+    if match := re.fullmatch(f"raidz{number}:{number}", name):
+        return Raidz(*map(int, match.groups()))
+    if match := re.fullmatch(f"draid{number}:{number}d:{number}c:{number}s", name):
+        return Draid(*map(int, match.groups()))
+    if match := re.fullmatch(f"mirror:{number}", name):
+        return Mirror(int(match[1]))
+    if name == "single":
+        return SINGLE
+    raise UserError(
+        f"{name!r} is not a layout. Write single, mirror:DISKS, raidzPARITY:DISKS such as raidz2:6, "
+        "or dRAID in full, such as draid2:4d:11c:1s."
+    )

@@ -1,7 +1,8 @@
-"""Choosing a setting from the predicted rows, and saying why."""
+"""Choosing a compression setting from the predicted rows, and saying why."""
 
 from dataclasses import dataclass
 
+from fslab.commands.zfs.workloads import Workload
 from fslab.hosts.base import Record
 
 # Settings this close to the smallest are told apart by their CPU time.
@@ -10,8 +11,7 @@ TOLERANCE = 0.05
 
 @dataclass(frozen=True)
 class Advice:
-    compression: str
-    smallest: str
+    row: Record
     reason: str
 
 
@@ -19,25 +19,28 @@ def _seconds(row: Record) -> float:
     return float((row["compress_seconds"] or 0) + (row["decompress_seconds"] or 0))
 
 
-def recommend(rows: list[Record]) -> Advice | None:
-    """The cheapest setting that comes close to the smallest, among the rows of one ashift that ZFS offers."""
-    offered = {row["compression"]: row for row in rows if row["in_zfs"]}
-    if len(offered) < 2:
-        return None
-    smallest = min(offered.values(), key=lambda row: (row["used_bytes"], _seconds(row)))
-    limit = smallest["used_bytes"] * (1 + TOLERANCE)
-    close = {name: row for name, row in offered.items() if row["used_bytes"] <= limit}
+def _trade(row: Record, other: Record) -> str:
+    """What `row` saves over `other`, and at what cost."""
+    cost = _seconds(row) / _seconds(other) if _seconds(other) else 0
+    saving = f"{1 - row['used_bytes'] / other['used_bytes']:.1%} less space than {other['compression']}"
+    return saving + (f", for {cost:.1f} times the CPU time." if cost else ".")
+
+
+def recommend(rows: list[Record], workload: Workload) -> Advice:
+    """The cheapest setting that comes close to the smallest, among rows that differ in nothing else."""
+    smallest = min(rows, key=lambda row: (row["used_bytes"], _seconds(row)))
+    close = [row for row in rows if row["used_bytes"] <= smallest["used_bytes"] * (1 + TOLERANCE)]
+    lz4 = next((row for row in rows if row["compression"] == "lz4"), None)
     # Even where lz4 saves nothing today, it costs little and suits whatever is stored later.
-    if "lz4" in close:
-        reason = f"it is OpenZFS's quick default, and within {TOLERANCE:.0%} of the smallest."
-        return Advice("lz4", smallest["compression"], reason)
-    choice = min(close.values(), key=lambda row: (_seconds(row), row["used_bytes"]))
-    if len(close) == 1:
-        reason = f"every other setting takes over {TOLERANCE:.0%} more space."
+    if lz4 and (workload.wants_lz4 or lz4 in close):
+        choice, reason = lz4, "lz4 is OpenZFS's quick default."
+        if workload.wants_lz4:
+            reason = f"lz4 is the quick codec that OpenZFS advises for {workload.words}."
     else:
-        reason = f"of the settings within {TOLERANCE:.0%} of the smallest, it takes the least CPU time."
-    if choice is not smallest:
-        saving = 1 - smallest["used_bytes"] / choice["used_bytes"]
-        cost = f" for {_seconds(smallest) / _seconds(choice):.1f} times as much" if _seconds(choice) else ""
-        reason += f" The smallest, {smallest['compression']}, would save {saving:.1%} more{cost}."
-    return Advice(choice["compression"], smallest["compression"], reason)
+        choice = min(close, key=lambda row: (_seconds(row), row["used_bytes"]))
+        others = [row for row in rows if row not in close]
+        rival = lz4 or min(others, key=lambda row: row["used_bytes"], default=None)
+        reason = f"{choice['compression']} takes {_trade(choice, rival)}" if rival else ""
+    if smallest["used_bytes"] < 0.999 * choice["used_bytes"]:
+        reason += f" {smallest['compression']} would take {_trade(smallest, choice)}"
+    return Advice(choice, reason.strip())

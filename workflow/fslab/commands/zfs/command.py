@@ -10,20 +10,17 @@ from pathlib import PurePosixPath
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
 from fslab.commands.scan.listing import printable
-from fslab.commands.zfs import notes, options, report
-from fslab.commands.zfs.plan import choose, matching
+from fslab.commands.zfs import notes, options, recipe, report
+from fslab.commands.zfs.survey import Question, survey
+from fslab.commands.zfs.workloads import WORKLOADS
 from fslab.errors import CommandError, UserError
 from fslab.hosts import native
 from fslab.hosts.base import Host, Record
 from fslab.hosts.connect import connect
 from fslab.runtime.console import say
-from fslab.zfsmodel.pool import inspect
-from fslab.zfsmodel.predict import PROGRAM, Prediction, Request, predict
-from fslab.zfsmodel.settings import ALL, canonical
+from fslab.zfsmodel.predict import PROGRAM, Request
 
 
 def _option(help: str, metavar: str) -> Any:
@@ -32,10 +29,12 @@ def _option(help: str, metavar: str) -> Any:
 
 def zfs(
     path: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files or folders. Only read.")],
-    compression: Annotated[str | None, _option("Settings, as a comma list. Default: all.", "LIST")] = None,
+    compression: Annotated[
+        str | None, _option("A comma list, or all. Default: off,lz4,zstd-3.", "LIST")
+    ] = None,
     ashift: Annotated[str | None, _option("A comma list. Default: the pool's, or 9,12.", "LIST")] = None,
     recordsize: Annotated[
-        str | None, _option("A comma list. Default: the dataset's, or 128K.", "LIST")
+        str | None, _option("A comma list. Default: what suits the workload.", "LIST")
     ] = None,
     zfs_version: Annotated[str | None, _option("Or zfs-fuse. Default: the pool's, or 2.3.", "X.Y")] = None,
     raidz: Annotated[
@@ -58,11 +57,21 @@ def zfs(
     cross_mounts: Annotated[
         bool, typer.Option("--cross-mounts", help="Count other file systems below PATH too.")
     ] = False,
-    read_limit: Annotated[str | None, _option("About the most to read. Default: 2GB.", "SIZE")] = None,
+    read_limit: Annotated[
+        str | None, _option("About how much to read. Default: 2GB at most.", "SIZE")
+    ] = None,
+    workload: Annotated[
+        str | None, _option(f"One of {', '.join(WORKLOADS)}. Default: by content.", "NAME")
+    ] = None,
+    disks: Annotated[str | None, _option("Plan a new pool on these, such as 8x12TB.", "COUNTxSIZE")] = None,
+    survive: Annotated[int, typer.Option(min=0, max=254, metavar="N", help="Disks that may fail.")] = 2,
+    layout: Annotated[
+        str | None, _option("A comma list, such as raidz2:6,mirror:2,draid2:4d:11c:1s.", "LIST")
+    ] = None,
+    xattr: Annotated[str | None, _option("Where attributes are kept. Default: sa.", "sa|dir")] = None,
 ) -> None:
-    """Plan a ZFS dataset for these files: compression, recordsize and layout. Needs neither ZFS nor root."""
-    paths = [path] if isinstance(path, str) else path
-    if not all(paths):
+    """Plan a ZFS dataset or pool for these files, by what they are for. Needs neither ZFS nor root."""
+    if not all(path):
         raise UserError("PATH is empty. Name a file or a folder.")
     if as_json and as_csv:
         raise UserError("The rows cannot be both JSON and CSV. Give --json or --csv.")
@@ -73,40 +82,46 @@ def zfs(
         version=zfs_version,
         raidz=raidz,
         mirror=mirror,
+        layout=layout,
+        xattr=xattr,
         special=special_small_blocks,
         encryption=encryption,
         read_limit=read_limit,
     )
     patterns = tuple(map(options.pattern, exclude or ()))
-    request = Request((*ALL, "lzma-6"), split_mbox=split_mbox, exact=exact, seed=seed)
-    request = replace(request, exclude=patterns, cross_mounts=cross_mounts, **given)
-    # The advice is compared with lz4, whether or not that was asked about.
-    adds_lz4 = not (as_json or as_csv) and "lz4" not in map(canonical, request.compressions)
-
+    request = Request(
+        split_mbox=split_mbox, exact=exact, seed=seed, exclude=patterns, cross_mounts=cross_mounts
+    )
+    question = Question(
+        replace(request, **given),
+        given,
+        advises_named=compression not in (None, "all"),
+        workload=None if workload is None else options.workload(workload),
+        disks=None if disks is None else options.disks(disks),
+        survive=survive,
+    )
     with connect(target) as host, _errors_printable():
-        paths = [_found(host, each) for each in paths]
+        paths = [_found(host, each) for each in path]
         with native.installed_for_command(host, ["fs-sys", PROGRAM], "zfs"):
-            pool = inspect(host, paths[0])
-            request = replace(request, **(options.of_pool(pool) | given))
-            asked = replace(request, compressions=(*request.compressions, *["lz4"] * adds_lz4))
-            prediction = _predict_with_progress(host, paths, asked)
+            found = survey(host, paths, question)
+        system = host.facts.os
 
-    baseline = matching(prediction.rows, compression="lz4") if adds_lz4 else []
-    if adds_lz4:
-        rows = [row for row in prediction.rows if row["compression"] != "lz4"]
-        skipped = {name: reason for name, reason in prediction.skipped.items() if name != "lz4"}
-        prediction = replace(prediction, rows=rows, skipped=skipped)
-    if not prediction.rows:
-        raise UserError(" ".join(notes.omissions(prediction)))
-    lines = [f"Read {', '.join(map(repr, paths))}."]
-    lines += notes.inventory(prediction) + notes.omissions(prediction, pool)
-    lines += notes.premises(request, pool, set(given))
+    plan, pool, archive = found.plan, found.pool, found.prediction.archive
+    lines = [f"Files: {archive['files']:,} in {', '.join(map(repr, paths))}."]
+    lines += notes.inventory(found.prediction) + notes.omissions(found.prediction, pool)
+    lines += notes.premises(found.request, pool, set(given))
+    may_be_grub = not disks and (not pool.dataset or (pool.boots and system == "linux"))
+    lines += notes.restrictions(found.request, pool, plan.row, may_be_grub)
     if as_json or as_csv:
         say("\n".join(lines))
-        chosen = choose(prediction.rows, pool).row
-        _print_rows([row | {"recommended": row is chosen} for row in prediction.rows], as_json)
-    else:
-        report.show(prediction.rows, lines, pool, compression is None, baseline)
+        advised, name = None if plan.reason is None else plan.row, found.goal.workload.name
+        _print_rows([row | {"workload": name, "recommended": row is advised} for row in plan.rows], as_json)
+        return
+    print(report.text(plan, found.goal, found.files, workload is not None, lines))
+    if plan.reason is not None:
+        attributes = found.request.xattr if archive["attributes"] or archive["acls"] else None
+        source = recipe.Source(paths, system, cross_mounts, attributes, archive["acls"] > 0)
+        print("", *recipe.commands(plan.row, source, pool), sep="\n")
 
 
 @contextmanager
@@ -140,10 +155,3 @@ def _print_rows(rows: list[Record], as_json: bool) -> None:
         writer = csv.DictWriter(sys.stdout, list(rows[0]), lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
-
-
-def _predict_with_progress(host: Host, paths: list[str], request: Request) -> Prediction:
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("Compressing", total=None)
-        return predict(host, paths, request, lambda done, of: progress.update(task, completed=done, total=of))

@@ -1,6 +1,5 @@
 """What `fslab zfs` says about its input: what it assumed, what it read, and what it left out."""
 
-from humanfriendly import format_size
 from humanfriendly.text import concatenate
 
 from fslab.commands.zfs.tables import block_size, size
@@ -29,18 +28,16 @@ def _counted(count: int, one: str, many: str = "") -> str:
 
 def premises(request: Request, pool: Pool, given: set[str]) -> list[str]:
     """Sentences on what was given in options, what was read from the pool, and what was assumed."""
-    given = {{"recordsizes": "recordsize", "layouts": "raidz"}.get(key, key) for key in given}
-    recordsizes = concatenate([format_size(each, binary=True) for each in request.all_recordsizes])
     facts: dict[str, tuple[str, object]] = {
         "version": (FUSE if request.version == FUSE else f"OpenZFS {request.version}", pool.version),
         "ashifts": ("ashift " + concatenate(list(map(str, request.ashifts))), pool.ashift),
-        "recordsize": (f"recordsize {recordsizes}", pool.recordsize),
-        "raidz": (" or ".join(layout.words for layout in request.all_layouts), pool.layout_known),
     }
+    if len(request.all_layouts) == 1:
+        facts["layouts"] = (f"layout {request.all_layouts[0].name}", pool.layout_known)
     if request.encrypted:
         facts["encrypted"] = ("encryption", pool.encrypted)
-    if limits := [block_size(limit) for limit in request.specials if limit is not None]:
-        facts["specials"] = (f"a special vdev with special_small_blocks {concatenate(limits)}", True)
+    if pool.special is not None and "specials" not in given:
+        facts["specials"] = (f"special_small_blocks {block_size(pool.special)}", True)
     sources: dict[str, list[str]] = {}
     for key, (words, known) in facts.items():
         source = "Given" if key in given else f"Read from {pool.dataset}" if known else "Assumed"
@@ -56,7 +53,10 @@ def inventory(prediction: Prediction) -> list[str]:
     if archive["others"]:
         also.append(_counted(archive["others"], "link or special file", "links and special files"))
     if archive["hard_links"]:
-        also.append(f"{_counted(archive['hard_links'], 'hard link')}, for the name alone")
+        also.append(f"the names of {_counted(archive['hard_links'], 'hard link')}")
+    kinds = {"extended attribute": archive["attributes"], "ACL": archive["acls"]}
+    if counts := [_counted(count, kind) for kind, count in kinds.items() if count]:
+        also.append(f"{concatenate(counts)} of {size(archive['attribute_bytes'])}")
     if also:
         lines.append(f"Also counted: {', '.join(also)}.")
     if archive["hole_bytes"]:
@@ -66,9 +66,23 @@ def inventory(prediction: Prediction) -> list[str]:
             "Any holes were read as zeros, which only `off` stores: on ZFS or a network share, "
             "looking for them can stall a file's writers."
         )
-    if any(each["stride"] > 1 for each in prediction.passes):
-        read = sum(each["read_bytes"] for each in prediction.passes)
-        lines.append(f"Read a sample of {size(read)}; --exact or --read-limit reads more.")
+    if sampled := [each for each in prediction.passes if each["stride"] > 1]:
+        # Each recordsize has a sample of its own, so their sum could exceed the files.
+        read = size(max(each["read_bytes"] for each in sampled))
+        lines.append(f"Read a sample of up to {read} for each recordsize; --read-limit reads more.")
+    return lines
+
+
+def restrictions(request: Request, pool: Pool, chosen: Record, may_be_grub: bool) -> list[str]:
+    """Sentences on what the pool cannot take."""
+    lines = [
+        f"The pool has the feature {name} disabled, so nothing that needs it is advised."
+        for name in pool.lacks
+    ]
+    if may_be_grub and chosen["compression"].startswith("zstd"):
+        lines.append("GRUB cannot read a pool that has ever had zstd. On a pool that it boots, use lz4.")
+    elif may_be_grub and pool.boots and any(name.startswith("zstd") for name in request.compressions):
+        lines.append("zstd is not advised, since the system boots from this pool and GRUB cannot read zstd.")
     return lines
 
 

@@ -1,13 +1,16 @@
 """Reading the options of `fslab zfs`, and what the pool says, as the fields of a request."""
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import humanfriendly
 
+from fslab.commands.zfs.disks import Disks
+from fslab.commands.zfs.workloads import WORKLOADS, Workload
 from fslab.errors import UserError
 from fslab.zfsmodel.pool import Pool
-from fslab.zfsmodel.settings import BLOCK_SIZES, SINGLE, Layout, Mirror, Raidz
+from fslab.zfsmodel.settings import ALL, Layout, parse_layout
 
 T = TypeVar("T")
 
@@ -24,21 +27,39 @@ def _block_size(text: str) -> int:
 
 
 def _special(text: str) -> int | None:
-    limit = None if text == "none" else _block_size(text)
-    if limit and limit not in BLOCK_SIZES:
-        raise UserError(f"special_small_blocks cannot be {text}. Choose 0, or a power of two, 512 to 16M.")
-    return limit
+    return None if text == "none" else _block_size(text)
 
 
-def _layouts(raidz: str | None, mirror: str | None) -> tuple[Layout, ...]:
-    layouts: list[Layout] = []
-    if raidz is not None:
-        layouts += [
-            SINGLE if item.strip() == "none" else Raidz.parse(item.strip()) for item in raidz.split(",")
-        ]
-    if mirror is not None:
-        layouts += map(Mirror, _listed(mirror, int, "a list of mirrors. Write their disks, such as 2,3"))
-    return tuple(layouts)
+def _layout(text: str) -> Layout:
+    """As the output writes it, or without its first word: `2:6` is RAIDZ, and `2` a mirror."""
+    if re.fullmatch("[0-9]+(:[0-9]+)?", text):
+        text = f"raidz{text}" if ":" in text else f"mirror:{text}"
+    return parse_layout("single" if text == "none" else text)
+
+
+def _layouts(raidz: str | None, mirror: str | None, layout: str | None) -> tuple[Layout, ...]:
+    if raidz is not None and any(item.strip().isdecimal() for item in raidz.split(",")):
+        raise UserError(f"{raidz!r} is not a list of RAIDZ layouts. Write PARITY:DISKS, such as 2:6.")
+    lists = [text for text in (raidz, mirror, layout) if text is not None]
+    return tuple(_layout(item.strip()) for text in lists for item in text.split(","))
+
+
+def disks(text: str) -> Disks:
+    """Such as 8x12TB."""
+    match = re.fullmatch(r" *([0-9]{1,9}) *[xX×] *(.+)", text)
+    try:
+        found = Disks(int(match[1]), int(humanfriendly.parse_size(match[2]))) if match else None
+    except humanfriendly.InvalidSize:
+        found = None
+    if not (found and 1 <= found.count <= 1000 and 10**9 <= found.bytes <= 10**16):
+        raise UserError(f"{text!r} is not a set of disks. Write 1 to 1000 of 1GB or more, such as 8x12TB.")
+    return found
+
+
+def workload(name: str) -> Workload:
+    if name.lower() not in WORKLOADS:
+        raise UserError(f"{name!r} is not a workload. Choose from {', '.join(WORKLOADS)}.")
+    return WORKLOADS[name.lower()]
 
 
 def _read_limit(text: str) -> int:
@@ -59,13 +80,17 @@ def given(
     version: str | None,
     raidz: str | None,
     mirror: str | None,
+    layout: str | None,
+    xattr: str | None,
     special: str | None,
     encryption: str | None,
     read_limit: str | None,
 ) -> dict[str, Any]:
     """The fields that the options set."""
     fields: dict[str, Any] = {}
-    if compression is not None:
+    if compression == "all":
+        fields["compressions"] = (*ALL, "lzma-6")
+    elif compression is not None:
         fields["compressions"] = tuple(name.strip() for name in compression.split(","))
     if ashift is not None:
         fields["ashifts"] = _listed(ashift, int, "a list of ashifts. Write one such as 9,12")
@@ -73,7 +98,7 @@ def given(
         fields["recordsizes"] = _listed(recordsize, _block_size, "a recordsize. Write one such as 128K,1M")
     if version is not None:
         fields["version"] = version
-    if layouts := _layouts(raidz, mirror):
+    if layouts := _layouts(raidz, mirror, layout):
         fields["layouts"] = layouts
     if special is not None:
         fields["specials"] = _listed(
@@ -85,6 +110,10 @@ def given(
         if encryption not in ("on", "off"):
             raise UserError(f"{encryption!r} is not a choice of encryption. Write on or off.")
         fields["encrypted"] = encryption == "on"
+    if xattr is not None:
+        if xattr not in ("sa", "dir"):
+            raise UserError(f"{xattr!r} is not a way to keep extended attributes. Write sa or dir.")
+        fields["xattr"] = xattr
     if read_limit is not None:
         fields["read_bytes"] = _read_limit(read_limit)
     return fields
@@ -92,12 +121,10 @@ def given(
 
 def of_pool(pool: Pool) -> dict[str, Any]:
     """The fields that the pool sets."""
-    layout = pool.raidz or pool.mirror
     fields = {
         "version": pool.version,
         "ashifts": (pool.ashift,) if pool.ashift else None,
-        "recordsize": pool.recordsize,
-        "layouts": (layout,) if layout else None,
+        "layouts": (pool.layout,) if pool.layout else None,
         # Encryption stops embedding by itself, and can be asked away.
         "embeds": pool.embeds or pool.encrypted,
         "encrypted": pool.encrypted,

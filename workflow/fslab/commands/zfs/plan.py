@@ -5,28 +5,44 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from fslab.commands.zfs.advice import TOLERANCE, Advice, recommend
+from fslab.commands.zfs.advice import TOLERANCE, recommend
+from fslab.commands.zfs.workloads import Workload
 from fslab.hosts.base import Record
-from fslab.zfsmodel.pool import Pool
 
-USUAL_ASHIFT = 12
-USUAL_RECORDSIZE = 128 * 1024
+# What tells one dataset from another.
+CHOICES = ("ashift", "recordsize", "layout", "special_small_blocks", "compression")
 
-# What tells one dataset from another, beside its compression.
-SHAPE = ("ashift", "special_small_blocks", "layout", "recordsize")
+# A special vdev is for what is small. One that takes more than this share of the space is a second pool.
+SPECIAL_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What the choice aims at, and what it may choose from."""
+
+    workload: Workload
+    recordsize: int
+    largest_record: int
+    ashift: int
+    survive: int  # failed disks in a group
+    compressions: tuple[str, ...]
+    special: bool  # whether a special vdev is there, or was asked for
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`rows` are the settings of the chosen shape. `row` is the one to use, if any can be advised."""
+    rows: list[Record]  # all that were predicted
+    row: Record  # the chosen one
+    reason: str | None  # for its compression; None if none can be advised
 
-    rows: list[Record]
-    row: Record | None
-    advice: Advice | None  # None too if there was only one setting
+    def varying(self, *keys: str) -> list[Record]:
+        """The rows that differ from the chosen one in nothing but these."""
+        return matching(self.rows, **{key: self.row[key] for key in CHOICES if key not in keys})
 
     @property
-    def shape(self) -> Record:
-        return {key: self.rows[0][key] for key in SHAPE}
+    def settled(self) -> bool:
+        """Whether a larger sample could not change the chosen row by as much as would matter."""
+        return bool(self.row["used_high"] - self.row["used_bytes"] <= TOLERANCE * self.row["used_bytes"])
 
 
 def matching(rows: Iterable[Record], **values: Any) -> list[Record]:
@@ -37,28 +53,48 @@ def distinct(rows: Iterable[Record], key: str) -> list[Any]:
     return list(dict.fromkeys(row[key] for row in rows))
 
 
-def _least(rows: list[Record]) -> int:
-    """The least disk space that a setting of this ZFS reaches."""
-    return int(min(row["disk_bytes"] for row in matching(rows, in_zfs=True) or rows))
-
-
-def _at_best_recordsize(rows: list[Record], usual: int) -> list[Record]:
-    """Of the recordsizes that come close to the smallest, the nearest to the usual one."""
-    least = {size: _least(matching(rows, recordsize=size)) for size in distinct(rows, "recordsize")}
-    close = [size for size, space in least.items() if space <= min(least.values()) * (1 + TOLERANCE)]
-    return matching(rows, recordsize=min(close, key=lambda size: (abs(math.log2(size / usual)), size)))
-
-
-def choose(rows: list[Record], pool: Pool) -> Plan:
-    """Space is never bought with redundancy: the layout is the smallest of those that survive the most."""
-    ashift = max(distinct(rows, "ashift"), key=lambda each: (each == (pool.ashift or USUAL_ASHIFT), each))
-    rows = matching(rows, ashift=ashift, special_small_blocks=rows[0]["special_small_blocks"])
-    layouts = [
-        _at_best_recordsize(matching(rows, layout=layout), pool.recordsize or USUAL_RECORDSIZE)
-        for layout in distinct(rows, "layout")
+def _special(rows: list[Record], goal: Goal) -> int | None:
+    """The largest special_small_blocks that leaves most of the data on the other disks."""
+    rows = [row for row in rows if row["special_small_blocks"] is not None]
+    if not (goal.special and rows):
+        return None
+    modest = [
+        row["special_small_blocks"]
+        for row in rows
+        if row["special_small_blocks"] < row["recordsize"]
+        and row["special_bytes"] <= SPECIAL_SHARE * row["used_bytes"]
     ]
-    best = min(layouts, key=lambda each: (-each[0]["redundancy"], _least(each)))
-    advice, offered = recommend(best), matching(best, in_zfs=True)
-    if advice:
-        return Plan(best, matching(best, compression=advice.compression)[0], advice)
-    return Plan(best, offered[0] if offered else None, None)
+    return int(max(modest, default=min(distinct(rows, "special_small_blocks"))))
+
+
+def _layout_rank(row: Record, goal: Goal) -> tuple[float, ...]:
+    """Redundancy comes first: what was asked for, or else more, or else the most."""
+    excess = row["redundancy"] - goal.survive
+    slow = goal.workload.random_io and not row["layout"].startswith("mirror")
+    return excess < 0, abs(excess), slow, -(row.get("fits_bytes") or 0), row["data_disk_bytes"]
+
+
+def choose(every: list[Record], goal: Goal) -> Plan:
+    ashift = max(distinct(every, "ashift"), key=lambda each: (each == goal.ashift, each))
+    recordsize = min(
+        (size for size in distinct(every, "recordsize") if size <= goal.largest_record),
+        key=lambda size: (abs(math.log2(size / goal.recordsize)), size),
+    )
+    rows = matching(every, ashift=ashift, recordsize=recordsize)
+    advisable = [row for row in rows if row["in_zfs"] and row["compression"] in goal.compressions]
+    rows = advisable or rows
+    # Each pool is judged with the setting that suits it.
+    pools = {(row["layout"], row["special_small_blocks"]) for row in rows}
+    advice = {
+        (layout, special): recommend(
+            matching(rows, layout=layout, special_small_blocks=special), goal.workload
+        )
+        for layout, special in pools
+    }
+    advised = [each.row for each in advice.values()]
+    layouts = [
+        advice[layout, _special(matching(advised, layout=layout), goal)]
+        for layout in sorted(distinct(rows, "layout"))
+    ]
+    best = min(layouts, key=lambda each: _layout_rank(each.row, goal))
+    return Plan(every, best.row, best.reason if advisable else None)

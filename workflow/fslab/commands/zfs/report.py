@@ -1,155 +1,144 @@
-"""What `fslab zfs` prints."""
+"""What `fslab zfs` prints: the answer, its reasons, the alternatives, the premises and the commands."""
 
-import shlex
-import textwrap
-from collections.abc import Sequence
+from humanfriendly.text import concatenate
 
-from rich.console import Console
-from rich.filesize import decimal
-from rich.table import Table
-
-from fslab.commands.zfs import tables
-from fslab.commands.zfs.advice import TOLERANCE
-from fslab.commands.zfs.notes import omissions, premises
-from fslab.commands.zfs.plan import USUAL_RECORDSIZE, Plan, choose, distinct, matching
-from fslab.commands.zfs.tables import block_size, size
+from fslab.commands.zfs import tables, workloads
+from fslab.commands.zfs.disks import special_needs
+from fslab.commands.zfs.plan import SPECIAL_SHARE, Goal, Plan
+from fslab.commands.zfs.tables import block_size, paragraph, pool_name, size
 from fslab.hosts.base import Record
 from fslab.zfsmodel.estimate import CONFIDENCE
-from fslab.zfsmodel.pool import Pool
-from fslab.zfsmodel.settings import parse_layout
-
-__all__ = ["omissions", "premises", "show"]
-
-LANDMARKS = {"off", "lzjb", "lz4", "gzip-1", "gzip-6", "gzip-9", "zstd-1", "zstd-3", "zstd-9", "zstd-19"}
-
-SMALL_WRITE = 4096
 
 # It is worth a sentence if `compressratio` overstates the saving by this share of the space.
 MISLEADING = 0.05
 
+# Below this, the space of an empty dataset is over 1% of the whole.
+FEW_BYTES = 10_000_000
 
-def _legend(shown: list[Record], hidden: int) -> list[str]:
-    lines = ["The ratio is ZFS's compressratio. CPU times are for all the files, scaled from a sample."]
-    if not all(row["exact"] for row in shown):
+
+def _answer(plan: Plan) -> str:
+    row = plan.row
+    if plan.reason is None:
+        return "No setting is advised, since this ZFS can use none of those that were tried."
+    where = f" on {pool_name(row)}" if len(plan.varying("layout")) > 1 or "groups" in row else ""
+    disks = "the disks" if row["special_small_blocks"] is None else "the data disks"
+    saved = 1 - row["data_disk_bytes"] / (row["off_data_disk_bytes"] or 1)
+    change = (
+        f", {min(saved, 0.99):.0%} less than with off" if saved >= 0.005 and row["data_disk_bytes"] else ""
+    )
+    fits = f" The pool would hold {size(row['fits_bytes'])} of such files." if row.get("fits_bytes") else ""
+    return (
+        f"Use compression={row['compression']} and recordsize={block_size(row['recordsize'])}{where}. "
+        f"These {size(row['input_bytes'])} then take {tables.estimated(row, 'data_disk_bytes')} "
+        f"on {disks}{change}.{fits}"
+    )
+
+
+def _found(files: list[Record], goal: Goal, given: bool) -> str:
+    amounts = workloads.amounts(files)
+    shares = [
+        f"{amount / amounts.total():.0%} {workloads.WORKLOADS[name].words}"
+        for name, amount in amounts.most_common()
+        if amount >= 0.005 * amounts.total()
+    ]
+    found = f"Found by their content: {concatenate(shares)}. " if shares else ""
+    if given:
+        return f"{found}Advising for {goal.workload.name}, as given."
+    return f"{found}Advising for {goal.workload.name}; --workload changes that."
+
+
+def _recordsize_reason(row: Record, goal: Goal) -> str:
+    if row["recordsize"] == goal.recordsize:
+        return goal.workload.why
+    among = "that this pool takes" if goal.recordsize > goal.largest_record else "listed"
+    return (
+        f"Of the recordsizes {among}, {block_size(row['recordsize'])} is the nearest to the "
+        f"{block_size(goal.recordsize)} that suits these files."
+    )
+
+
+def _padding(row: Record) -> str:
+    reported, real = 1 - 1 / row["compressratio"], 1 - row["disk_bytes"] / row["off_disk_bytes"]
+    if reported - real <= MISLEADING:
+        return ""
+    return (
+        f"compressratio will read {row['compressratio']:.2f}, as if {reported:.0%} were saved. "
+        f"Padding and metadata leave {real:.0%}."
+    )
+
+
+def _layout_reason(plan: Plan, goal: Goal) -> str:
+    row, mirrored = plan.row, plan.row["layout"].startswith("mirror")
+    reasons = []
+    if len(plan.varying("layout")) > 1 or "groups" in row:
+        aim = f"The aim is that any {goal.survive} of the disks may fail; --survive changes that."
+        best = (
+            "mirrors do the most random I/O"
+            if goal.workload.random_io and mirrored
+            else "this one holds the most"
+        )
+        if row["redundancy"] == goal.survive:
+            reasons.append(f"{aim} Of the layouts that allow that, {best}.")
+        else:
+            reasons.append(
+                f"{aim} No layout here is made for that number, and this allows {row['redundancy']}."
+            )
+    if "groups" in row and row["used_bytes"] < FEW_BYTES:
+        reasons.append("With so few files, a dataset's fixed cost makes the pool seem to hold less.")
+    if goal.workload.random_io and row["redundancy"] and not mirrored:
+        reasons.append(
+            f"Mirrors would suit {goal.workload.words} better: a stripe with parity does the small random "
+            "reads of one disk."
+        )
+    return " ".join(reasons)
+
+
+def _special_reason(plan: Plan) -> str:
+    row = plan.row
+    if row["special_small_blocks"] is None:
+        return ""
+    reasons = []
+    if len(plan.varying("special_small_blocks")) > 1:
+        reasons.append(
+            f"Use special_small_blocks={block_size(row['special_small_blocks'])}: no larger value listed "
+            f"leaves {1 - SPECIAL_SHARE:.0%} of the space, and whole records, on the data disks."
+        )
+    if row["special_small_blocks"] >= row["recordsize"]:
+        reasons.append("With special_small_blocks this large, every block goes to the special vdev.")
+    if row.get("special_full_bytes"):
+        needs = f"{size(row['special_full_bytes'])} for when the pool is full"
+    else:
+        needs = f"{size(special_needs(row))} for these files; --disks sizes it for a full pool"
+    return " ".join(
+        [*reasons, f"Each disk of the special vdev needs {needs}. Losing that vdev loses the pool."]
+    )
+
+
+def _legend(plan: Plan) -> str:
+    shown = plan.varying("compression")
+    lines = ["CPU times are for all the files, scaled from a sample."]
+    if not all(row["exact"] for row in plan.rows):
         lines.append(
-            f"± is the {CONFIDENCE:.0%} interval of a sample; --exact runs every codec on everything."
+            f"± is the {CONFIDENCE:.0%} interval of a sample; --exact reads and compresses everything."
         )
     if not all(row["in_zfs"] for row in shown):
         lines.append("Settings in brackets are for comparison: this ZFS does not have them.")
-    if hidden:
-        lines.append(f"--json lists the other {hidden} settings too.")
-    return lines
+    return " ".join(lines)
 
 
-def _against(taken: int, name: str, other: int) -> str:
-    change = taken / other - 1
-    if round(100 * change) == 0:
-        return f"as much as with {name}"
-    share = f"{abs(change):.{1 if -0.99 > change > -0.9995 else 0}%}"
-    return f"{share} {'less' if change < 0 else 'more'} than with {name} ({size(other)})"
-
-
-def _saving(row: Record, lz4: list[Record]) -> list[str]:
-    """What the choice saves, and whether `compressratio` will say otherwise."""
-    rivals = {"off": row["off_disk_bytes"]}
-    rivals |= {each["compression"]: each["disk_bytes"] for each in lz4 if each["in_zfs"]}
-    rivals.pop(row["compression"], None)
-    compared = ", and ".join(_against(row["disk_bytes"], name, other) for name, other in rivals.items())
-    lines = [f"The files then take {size(row['disk_bytes'])} on the disks{': ' * bool(compared)}{compared}."]
-    reported, real = 1 - 1 / row["compressratio"], 1 - row["disk_bytes"] / row["off_disk_bytes"]
-    if reported - real > MISLEADING:
-        padding = "whole sectors and RAIDZ rows" if row["raidz"] else "whole sectors"
-        lines.append(
-            f"compressratio will read {row['compressratio']:.2f}, as if {reported:.0%} were saved. "
-            f"Padding to {padding}, and metadata, leave {real:.0%}."
-        )
-    return lines
-
-
-def _shape_reasons(rows: list[Record], row: Record) -> list[str]:
-    lines = []
-    if len(distinct(rows, "layout")) > 1:
-        lines.append(
-            f"Use the layout {row['layout']}: of those that survive the most failures, it is the smallest."
-        )
-    several = len(distinct(rows, "recordsize")) > 1
-    if several:
-        lines.append(
-            f"Use recordsize {block_size(row['recordsize'])}: of those within {TOLERANCE:.0%} of the "
-            "smallest, it is the nearest to the usual one."
-        )
-    if (row["special_small_blocks"] or 0) >= row["recordsize"]:
-        lines.append("With special_small_blocks this large, every block goes to the special vdev.")
-    if several or row["recordsize"] > USUAL_RECORDSIZE:
-        lines.append(
-            f"A write of 4 KiB into a file rewrites its whole record: up to {size(row['rewrite_bytes'])} on "
-            f"the disks, {row['rewrite_bytes'] / SMALL_WRITE:,.0f} times as much."
-        )
-    return lines
-
-
-def _commands(row: Record, pool: Pool) -> list[str]:
-    """How to change the dataset, and last how to make a new one."""
-    dataset = shlex.quote(pool.dataset or "POOL/DATASET")
-    now = f" It now has compression={pool.compression}." if pool.compression else ""
-    properties = [f"compression={row['compression']}", f"recordsize={block_size(row['recordsize'])}"]
-    if row["special_small_blocks"] is not None:
-        properties.append(f"special_small_blocks={block_size(row['special_small_blocks'])}")
-    if row["encrypted"]:
-        properties += ["encryption=on", "keyformat=passphrase"]
-    name = shlex.quote(f"{pool.dataset.partition('/')[0]}/NEW" if pool.dataset else "POOL/DATASET")
-    layout = f" and {parse_layout(row['layout']).words}" if row["redundancy"] else ""
-    return [
-        f"A dataset takes a setting only for what is written afterwards.{now}",
-        f"    zfs set compression={row['compression']} {dataset}",
-        f"To get this space, copy the files to a new one, in a pool with ashift {row['ashift']}{layout}.",
-        f"    zfs create {' '.join(f'-o {each}' for each in properties)} {name}",
+def text(plan: Plan, goal: Goal, files: list[Record], given: bool, notes: list[str]) -> str:
+    """All but the commands. `files` is the sample of their content, and `given` is for the workload."""
+    reasons = [_found(files, goal, given)]
+    if plan.reason is not None:
+        reasons += [f"{_recordsize_reason(plan.row, goal)} {plan.reason} {_padding(plan.row)}"]
+        reasons += [_layout_reason(plan, goal), _special_reason(plan)]
+    sections = [
+        *map(paragraph, [_answer(plan), *reasons]),
+        tables.of_parts([] if given else workloads.parts(files, goal.workload)),
+        tables.of_layouts(plan),
+        tables.of_specials(plan),
+        tables.of_blocks(plan),
+        tables.of_settings(plan),
+        "\n".join(map(paragraph, [_legend(plan), *notes])),
     ]
-
-
-def _print_table(title: str, table: Table | None) -> None:
-    if table:
-        print(f"\n{title}" if title else "")
-        # A table wider than the terminal is better than numbers cut in two.
-        Console(width=240, highlight=False).print(table)
-
-
-def _print_advice(rows: list[Record], plan: Plan, row: Record, pool: Pool, lz4: list[Record]) -> None:
-    _print_table("Space on all the disks, with parity and padding:", tables.of_shapes(rows, row))
-    _print_table("A special vdev, for each of its disks:", tables.of_specials(rows, row))
-    reason = (
-        [f"At ashift {row['ashift']}, use {row['compression']}: {plan.advice.reason}"] if plan.advice else []
-    )
-    print()
-    for paragraph in (_shape_reasons(rows, row), reason + _saving(row, lz4)):
-        if paragraph:
-            print(*textwrap.wrap(" ".join(paragraph), 90, break_on_hyphens=False), "", sep="\n")
-    print(*_commands(row, pool), sep="\n")
-
-
-def show(
-    rows: list[Record],
-    notes: list[str],
-    pool: Pool,
-    short: bool,
-    baseline: Sequence[Record] = (),
-) -> None:
-    """Print the tables and the advice. A `short` table has the well-known settings and those advised on.
-
-    `baseline` holds lz4's rows if `rows` does not. They are compared with, but neither shown nor advised.
-    """
-    plan = choose(rows, pool)
-    advised = {plan.advice.compression, plan.advice.smallest} if plan.advice else set()
-    notable = LANDMARKS | advised | {pool.compression, "lzma-6"}
-    names = [row["compression"] for row in plan.rows if not short or row["compression"] in notable]
-
-    print(f"Files: {rows[0]['files']:,}, holding {decimal(rows[0]['input_bytes'])}.", *notes, sep="\n")
-    several = len(distinct(rows, "layout")) > 1 or len(distinct(rows, "recordsize")) > 1
-    title = f"On {plan.shape['layout']}, at recordsize {block_size(plan.shape['recordsize'])}:"
-    _print_table(title * several, tables.of_settings(rows, plan, names))
-    shown = [row for row in rows if row["compression"] in names]
-    print("", *_legend(shown, len(plan.rows) - len(names)), sep="\n")
-    if plan.row:
-        _print_advice(
-            rows, plan, plan.row, pool, matching([*rows, *baseline], compression="lz4", **plan.shape)
-        )
+    return "\n\n".join(filter(None, sections))

@@ -62,7 +62,7 @@ def expected_on(volume: ZfsVolume, sample: Sample, compressions: list[str]) -> I
         (pool.ashift,),
         recordsize=volume.recordsize,
         version=volume.version,
-        raidz=pool.raidz,
+        layouts=(pool.layout,) if pool.layout else (),
         embeds=pool.embeds,
         encrypted=pool.encrypted,
         specials=(pool.special,),

@@ -49,6 +49,9 @@ class MeteredPool(GuestZfsPool):
     _bare = (0, 0)
 
     def create_dataset(self, mountpoint: str, *more: str) -> None:
+        # Past this many passes a transaction group is written uncompressed. The next one frees that space,
+        # so if it happened here, the pool would seem to grow by less than the dataset takes.
+        self.host.sh("echo 1000 >/sys/module/zfs/parameters/zfs_sync_pass_dont_compress")
         self._bare = self.allocated()
         super().create_dataset(mountpoint, *more)
 
