@@ -32,13 +32,11 @@ static bool continues_header(struct line line) {
     return line_starts(line, " ") || line_starts(line, "\t");
 }
 
-/* Take the first line off `rest`. Past the end, lines are empty. */
-static struct line take_line(struct line *rest, char ending) {
-    const char *end = memchr(rest->text, ending, rest->length);
-    struct line line = {rest->text, end ? (size_t)(end - rest->text) : rest->length};
-    size_t taken = end ? line.length + 1 : line.length;
-    *rest = (struct line){rest->text + taken, rest->length - taken};
-    return line_trimmed(line);
+/* Past the end, lines are empty. */
+static struct line next_line(struct line *rest) {
+    struct line line;
+    line_take(rest, &line);
+    return line_unmarked(line);
 }
 
 enum mail_form form_of(int fd) {
@@ -48,12 +46,11 @@ enum mail_form form_of(int fd) {
         return FORM_UNREADABLE;
     }
     struct line rest = {head, (size_t)count};
-    char ending = line_ending(rest);
-    struct line first = take_line(&rest, ending);
+    struct line first = next_line(&rest);
     while (!first.length && rest.length) {
-        first = take_line(&rest, ending);
+        first = next_line(&rest);
     }
-    struct line line = take_line(&rest, ending);
+    struct line line = next_line(&rest);
     if (line_is_dbox_header(line) ||
         (line_starts(first, "From ") && (line_holds_time(first) || line_is_header(line)))) {
         return FORM_BOX;
@@ -62,7 +59,7 @@ enum mail_form form_of(int fd) {
         return FORM_NOT_MAIL;
     }
     bool found = is_mail_header(first);
-    for (; !found && (line_is_header(line) || continues_header(line)); line = take_line(&rest, ending)) {
+    for (; !found && (line_is_header(line) || continues_header(line)); line = next_line(&rest)) {
         found = is_mail_header(line);
     }
     return found ? FORM_MESSAGE : FORM_NOT_MAIL;

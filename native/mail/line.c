@@ -9,24 +9,27 @@ bool line_starts(struct line line, const char *prefix) {
     return line.length >= strlen(prefix) && memcmp(line.text, prefix, strlen(prefix)) == 0;
 }
 
-struct line line_trimmed(struct line line) {
+struct line line_unmarked(struct line line) {
     if (line_starts(line, BYTE_ORDER_MARK)) {
         line.text += strlen(BYTE_ORDER_MARK);
         line.length -= strlen(BYTE_ORDER_MARK);
     }
-    while (line.length && line.text[line.length - 1] == '\r') {
-        line.length--;
-    }
     return line;
 }
 
-char line_ending(struct line head) {
-    for (size_t i = 1; i < head.length && head.text[i] != '\n'; i++) {
-        if (head.text[i - 1] == '\r' && head.text[i] != '\r') {
-            return '\r';
-        }
+bool line_take(struct line *rest, struct line *line) {
+    size_t length = 0;
+    while (length < rest->length && rest->text[length] != '\n' && rest->text[length] != '\r') {
+        length++;
     }
-    return '\n';
+    *line = (struct line){rest->text, length};
+    *rest = (struct line){rest->text + length, rest->length - length};
+    if (!rest->length) {
+        return false;
+    }
+    size_t end = line_starts(*rest, "\r\n") ? 2 : line_starts(*rest, "\r\r\n") ? 3 : 1;
+    *rest = (struct line){rest->text + end, rest->length - end};
+    return true;
 }
 
 bool line_is_header(struct line line) {

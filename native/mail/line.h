@@ -10,11 +10,14 @@ struct line {
     size_t length;
 };
 
-/** The line without a byte order mark before it, or carriage returns after it. */
-struct line line_trimmed(struct line line);
+/**
+ * Take the first line off `rest`, without its end: LF, CR, CRLF, or the CRCRLF of a file converted twice.
+ * Returns false if no end was found, and then the line is all that was left.
+ */
+bool line_take(struct line *rest, struct line *line);
 
-/** What ends the lines of a file that starts with `head`: '\r' if that alone ends the first, else '\n'. */
-char line_ending(struct line head);
+/** The line without a byte order mark before it. */
+struct line line_unmarked(struct line line);
 
 /** Whether the line starts with `prefix`. */
 bool line_starts(struct line line, const char *prefix);

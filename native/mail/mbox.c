@@ -38,7 +38,7 @@ static void split_at(struct splitter *splitter, uint64_t offset) {
 }
 
 static void take_line(struct splitter *splitter, const struct line_start *start) {
-    struct line line = line_trimmed((struct line){start->head, start->kept});
+    struct line line = line_unmarked((struct line){start->head, start->kept});
     if (line_is_dbox_header(line)) {
         if (splitter->dbox) {
             split_at(splitter, start->offset);
@@ -69,7 +69,6 @@ static void take_line(struct splitter *splitter, const struct line_start *start)
 bool mbox_split(int fd, uint64_t size, mbox_visitor *visit, void *context) {
     char chunk[CHUNK];
     struct line_start line = {0};
-    char ending = '\n';
     struct splitter splitter = {.visit = visit, .context = context};
     uint64_t position = 0;
     while (position < size) {
@@ -80,18 +79,19 @@ bool mbox_split(int fd, uint64_t size, mbox_visitor *visit, void *context) {
         if (count == 0) {
             break;
         }
-        if (position == 0) {
-            ending = line_ending((struct line){chunk, (size_t)count});
+        /* What follows a CR decides what it ends, so the last ones of a chunk are read again. */
+        for (int held = 0; held < 2 && count > 2 && chunk[count - 1] == '\r'; held++) {
+            count--;
         }
-        const char *next = chunk;
-        const char *end = chunk + count;
-        for (const char *newline; (newline = memchr(next, ending, (size_t)(end - next))); next = newline + 1) {
-            extend(&line, next, (size_t)(newline - next));
+        struct line rest = {chunk, (size_t)count};
+        struct line piece;
+        while (line_take(&rest, &piece)) {
+            extend(&line, piece.text, piece.length);
             take_line(&splitter, &line);
-            line.offset = position + (uint64_t)(newline + 1 - chunk);
+            line.offset = position + (uint64_t)(rest.text - chunk);
             line.kept = 0;
         }
-        extend(&line, next, (size_t)(end - next));
+        extend(&line, piece.text, piece.length);
         position += (uint64_t)count;
     }
     take_line(&splitter, &line);

@@ -110,10 +110,10 @@ def test_an_mbox_is_split_where_python_splits_it(stage, tmp_path):
     assert stage(tmp_path / "Inbox")[1] == [b"".join(texts)] == [(tmp_path / "Inbox").read_bytes()]
 
 
-@pytest.mark.parametrize("newline", [b"\n", b"\r\n", b"\r"])
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n", b"\r", b"\r\r\n"])
 def test_a_postmark_is_found_across_a_read_boundary(stage, put, tmp_path, newline):
     expected = []
-    for shift in range(-50, 4):
+    for shift in range(-54, 4):
         first = (POSTMARK + b"\nFrom here on, unescaped\n").replace(b"\n", newline).ljust(65536 + shift, b"x")
         expected += [first + 2 * newline, POSTMARK.replace(b"\n", newline) + b"no last newline"]
         put(tmp_path, {f"box{shift + 200}": b"".join(expected[-2:])})
@@ -143,9 +143,10 @@ def test_an_untidy_mbox_is_split_for_the_study_and_the_advisor(
     assert programs.run("fs-zsize", "--compression=off", "--split-mbox", tmp_path)[-1]["files"] == 200
 
 
-@pytest.mark.parametrize("newline", [b"\r", b"\r\r\n"])
-def test_an_mbox_is_split_whatever_ends_its_lines(stage, programs, put, tmp_path, newline):
-    messages = [(POSTMARK + SUBJECT + b"%d\n\ntext\n\n" % n).replace(b"\n", newline) for n in range(200)]
+@pytest.mark.parametrize("newlines", [[b"\r"], [b"\r\r\n"], [b"\n", b"\r", b"\r\n"]])
+def test_an_mbox_is_split_whatever_ends_its_lines(stage, programs, put, tmp_path, newlines):
+    text = POSTMARK + SUBJECT + b"%d\n\ntext\n\n"
+    messages = [(text % n).replace(b"\n", newlines[n % len(newlines)]) for n in range(200)]
     put(tmp_path, {"Inbox": b"".join(messages)})
     assert stage(tmp_path, "--split-mbox")[1] == messages
     assert programs.run("fs-zsize", "--compression=off", "--split-mbox", tmp_path)[-1]["files"] == 200
