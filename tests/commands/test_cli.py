@@ -17,7 +17,8 @@ COMMANDS = [[name] for name in typer.main.get_command(cli.app).commands]
 
 
 @pytest.mark.parametrize("command", [[], *COMMANDS], ids=" ".join)
-def test_h_is_help(command):
+def test_h_is_help(command, monkeypatch):
+    monkeypatch.delattr("os.execve")  # or `run` could put Snakemake in the place of pytest
     short, long = (CliRunner().invoke(cli.app, [*command, flag]) for flag in ("-h", "--help"))
     assert (short.exit_code, short.output) == (0, long.output)
     assert short.output.startswith("Usage: ")
