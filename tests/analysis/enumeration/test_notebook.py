@@ -50,7 +50,7 @@ def test_the_main_ratio_is_that_of_the_claim(analyse):
     ]
     study = analyse({"traces": rows})["study"]
     ratio = study.values["model.aged"].quantity
-    assert ratio == study.finding("E1").estimate
+    assert ratio == next(each for each in study.findings(study.runs.text[0]) if each.id == "E1").estimate
     assert 1 < ratio.low < ratio.value < ratio.high
 
 

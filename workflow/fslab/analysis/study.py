@@ -92,14 +92,6 @@ class Study:
     def findings(self, run: Run) -> list[Finding]:
         return findings_of(run, self.name, self.parameters)
 
-    def finding(self, claim: str, runs: Iterable[Run] | None = None) -> Finding:
-        """The first finding with a figure on a claim, among the text's runs or among `runs`."""
-        for run in self.runs.text if runs is None else runs:
-            for finding in self.findings(run):
-                if finding.id == claim and finding.evidence:
-                    return finding
-        raise NoData(f"a finding on claim {claim}")
-
     def describe_runs(self) -> None:
         """Say which runs the notebook is about, and list this study's tables in each."""
         about = latex.listed([run.label for run in self.runs.text])

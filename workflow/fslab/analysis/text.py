@@ -1,4 +1,4 @@
-"""Values as the article and the notebooks print them. A missing number is NoData, and never a word."""
+"""Numbers as the sentences of a report print them. A missing number is NoData, and never a word."""
 
 import pandas as pd
 
