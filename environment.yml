@@ -37,7 +37,7 @@ dependencies:
   - mypy
   - actionlint
   - pip:
-      - snakemake>=9.27,<10
+      - snakemake==9.27.2
       - snakefmt
       - import-linter
       - libfsapfs-python

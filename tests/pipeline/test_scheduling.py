@@ -1,6 +1,7 @@
 """What Snakemake runs side by side, what it runs again, what it says, and how it stops."""
 
 import fcntl
+import importlib.metadata
 import io
 import itertools
 import json
@@ -140,6 +141,12 @@ def test_a_jobs_error_is_one_message_and_is_in_its_log(tmp_path, monkeypatch):
     assert output.count("fslab: ") == 1
     assert "no-such-flag" in output.splitlines()[-1]
     assert "no-such-flag" in (tmp_path / "logs/build/fs-sys.log").read_text()
+
+
+@pytest.mark.parametrize("file", ["pyproject.toml", "environment.yml"])
+def test_only_the_snakemake_that_these_tests_run_with_is_allowed(file):
+    allowed = re.findall(r"snakemake([<>=][^\s\"]+)", (ROOT / file).read_text())
+    assert allowed == [f"=={importlib.metadata.version('snakemake')}"]
 
 
 def test_snakemakes_own_errors_are_shown(tmp_path):
