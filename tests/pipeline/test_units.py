@@ -71,6 +71,15 @@ def test_steps_that_ran_under_load_stay_marked_when_the_rest_run_on_a_quiet_mach
     assert disturbed("mail", load_run(tmp_path / "run", "current"), ["trial"]) == marked
 
 
+@pytest.mark.parametrize(("stand_ins", "system"), [("mac", "darwin"), ("freebsd", "freebsd")])
+def test_a_run_from_another_system_opens(request, stand_ins, system, scratch_parent, tmp_path):
+    request.getfixturevalue(stand_ins)
+    with Site(config.load({"scale": "smoke", "scratch": [str(scratch_parent)]})) as site:
+        assert measure(site, tmp_path / "unit", [step("a", "one", [])]) == {"a": "ok"}
+        assemble(site.config, [tmp_path / "unit"], tmp_path / "run")
+    assert load_run(tmp_path / "run", "current").info["machine"][0]["os"] == system
+
+
 def test_a_paper_without_a_run_of_yours_says_so(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     assert sum_up(config.load({"measure": False}), [], tmp_path)
