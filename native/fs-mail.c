@@ -62,7 +62,9 @@ static void run_deliver(char **operands) {
 static void run_read(const char *path) {
     struct meter start = meter_start();
     struct mail_summary summary = server_read(path);
-    meter_report(meter_stop(start));
+    struct meter spent = meter_stop(start);
+    meter_report(spent);
+    json_count("block_reads", spent.block_reads);
     report_totals(summary.messages, summary.bytes);
 }
 

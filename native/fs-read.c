@@ -95,6 +95,7 @@ int main(int argc, char **argv) {
     read_through(path, &sum);
     json_count("bytes", bytes);
     meter_report(spent);
+    json_count("block_reads", spent.block_reads);
     json_real("kernel_seconds", kernel_seconds);
     report_proof(spent.read_bytes, stored_bytes ? stored_bytes : stored_bytes_of(path));
     json_count("checksum", sum);

@@ -1,9 +1,9 @@
 /* fs-tree: make, age and verify a seeded tree of files. */
 #include "lib/cli.h"
 #include "lib/fail.h"
+#include "lib/flush.h"
 #include "lib/json.h"
 #include "lib/meter.h"
-#include "lib/os.h"
 #include "tree/plan.h"
 #include "tree/store.h"
 
@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 
 static const char USAGE[] =
-    "Usage: fs-tree create|age|verify --files N [OPTIONS] DIR\n"
+    "Usage: fs-tree create|age|verify --files N [OPTIONS] DIR [-- FLUSH-COMMAND...]\n"
     "\n"
     "Make, age and verify a tree three folders deep, with ten files to a leaf and sizes that fall as 1/x^2.\n"
     "The options alone determine the tree, so give the same ones each time, and change only --cycle.\n"
@@ -23,10 +23,11 @@ static const char USAGE[] =
     "          rewritten; the others are deleted, and as many are added to leaves drawn at random.\n"
     "  verify  Check that DIR holds the tree of --cycle, byte for byte, and nothing else.\n"
     "\n"
-    "The time of create and age includes a flush.";
+    "The time of create and age includes flushing the volume, or running FLUSH-COMMAND.";
 
 struct job {
     const char *root;
+    char *const *flush_command;
     uint64_t every;
     struct plan plan;
     struct store *store;
@@ -48,7 +49,7 @@ static void create(struct job *job) {
             store_add(job->store, file);
         }
     }
-    os_flush_volume(job->root);
+    flush_with(job->flush_command, job->root);
 }
 
 static void apply_step(void *store, const struct file *before, const struct file *after) {
@@ -62,7 +63,7 @@ static void apply_step(void *store, const struct file *before, const struct file
 
 static void age(struct job *job) {
     plan_age(&job->plan, (uint16_t)job->plan.recipe.cycle, apply_step, job->store);
-    os_flush_volume(job->root);
+    flush_with(job->flush_command, job->root);
 }
 
 static void expect_entries(struct job *job, uint32_t leaf, int depth, uint64_t expected) {
@@ -161,9 +162,10 @@ int main(int argc, char **argv) {
         {"every", CLI_COUNT, &job.every, "verify reads only every Nth leaf (1)"},
         {0},
     };
-    struct cli_operands operands = cli_parse(argc, argv, USAGE, options, 2, 2);
+    struct cli_operands operands = cli_parse(argc, argv, USAGE, options, 2, argc);
     command *run = command_named(operands.values[0]);
     job.root = operands.values[1];
+    job.flush_command = operands.values + 2;
     cli_range("files", recipe.files, 1, PLAN_MOST_FILES);
     cli_range("min-size", recipe.min_size, 1, 1 << 30);
     cli_range("max-size", recipe.max_size, recipe.min_size, (uint64_t)1 << 40);

@@ -100,7 +100,7 @@ jobs:
             truncate -s 4g /var/tank.img
             zpool create tank /var/tank.img
             zfs create tank/bench
-            zfs allow -u bench create,destroy,mount,mountpoint,userprop,compression,recordsize,atime,primarycache tank/bench
+            zfs allow -u bench create,destroy,mount,mountpoint,userprop,compression,recordsize,atime,primarycache,release tank/bench
             sysctl vfs.usermount=1
       - name: Set up
         run: |

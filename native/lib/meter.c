@@ -11,6 +11,7 @@ static void read_usage(struct meter *meter) {
     meter->user_seconds = (double)usage.ru_utime.tv_sec + (double)usage.ru_utime.tv_usec / 1e6;
     meter->system_seconds = (double)usage.ru_stime.tv_sec + (double)usage.ru_stime.tv_usec / 1e6;
     meter->read_bytes = os_bytes_read();
+    meter->block_reads = (uint64_t)usage.ru_inblock;
 }
 
 struct meter meter_start(void) {
@@ -25,6 +26,7 @@ struct meter meter_stop(struct meter start) {
     read_usage(&spent);
     spent.user_seconds -= start.user_seconds;
     spent.system_seconds -= start.system_seconds;
+    spent.block_reads -= start.block_reads;
     if (spent.read_bytes >= 0) {
         spent.read_bytes -= start.read_bytes;
     }

@@ -9,6 +9,7 @@ struct meter {
     double user_seconds;
     double system_seconds;
     int64_t read_bytes; /* negative where the system does not count them */
+    uint64_t block_reads; /* getrusage()'s count: requests on FreeBSD, and sectors on Linux */
 };
 
 /** Begin a span. */

@@ -13,7 +13,7 @@ from fslab.hosts import machine, plists
 from fslab.hosts.local import LocalHost
 from fslab.hosts.machine import darwin
 from fslab.volumes import apple_scratch
-from fslab.volumes.counters import device_bytes_read
+from fslab.volumes.counters import device_bytes_read, pool_bytes_read
 from standins.common import HOST_NAME
 
 
@@ -56,14 +56,14 @@ def test_describes_a_mac(mac, scratch_parent):
 
 @pytest.mark.parametrize("filesystem", ["ufs", "zfs"])
 def test_describes_freebsd(freebsd, scratch_parent, filesystem):
-    freebsd.pitfalls["root_on_zfs"] = filesystem == "zfs"
+    freebsd.pitfalls["root_on_ufs"] = filesystem == "ufs"
     found = machine.describe(LocalHost(), str(scratch_parent))
     assert [found[key] for key in ("filesystem", "disk_medium", "disk_bus")] == [
         filesystem,
         "rotating",
         "SATA",
     ]
-    assert found["tools"]["zfs"].startswith("zfs-2.2.7")
+    assert found["tools"].get("zfs", "").startswith("zfs-2.2.7") == (filesystem == "zfs")
     assert not any(word in json.dumps(found) for word in (HOST_NAME, "SERIAL", "zroot"))
     assert machine.conditions(LocalHost()) == {
         "power": "mains",
@@ -71,14 +71,18 @@ def test_describes_freebsd(freebsd, scratch_parent, filesystem):
         "celsius": 41.0,
         "load": 0.33,
     }
-    assert device_bytes_read(LocalHost(), str(scratch_parent)) > 0
+    if filesystem == "zfs":
+        assert device_bytes_read(LocalHost(), str(scratch_parent)) is None
+        assert pool_bytes_read(LocalHost(), "zroot") > 0
+    else:
+        assert device_bytes_read(LocalHost(), str(scratch_parent)) > 0
     assert freebsd.called("iostat") == [["iostat", "-I", "-x", "ada0"]]
 
 
 def test_a_pool_over_unlike_disks_has_no_one_medium(freebsd):
-    freebsd.pitfalls = {"root_on_zfs": True, "unlabelled": True}
+    freebsd.pitfalls = {"unlabelled": True}
     assert machine.storage(LocalHost(), "/")["disk_medium"] is None
-    device_bytes_read(LocalHost(), "/")
+    pool_bytes_read(LocalHost(), "zroot")
     assert freebsd.called("iostat") == [["iostat", "-I", "-x", "ada0", "ada1"]]
 
 

@@ -173,3 +173,11 @@ def test_hot_must_hold_the_churn(fs_tree, tmp_path, hot):
     assert refused.returncode != 0
     assert "--hot is a share" in refused.stderr
     assert not contents(tmp_path)
+
+
+def test_a_flush_command_runs_after_the_last_write_and_must_succeed(programs, tmp_path):
+    count = ["sh", "-c", 'find "$0/tree" -type f | wc -l >"$0/count"', tmp_path]
+    report(programs.attempt("fs-tree", "create", "--files=20", tmp_path / "tree", "--", *count))
+    assert int((tmp_path / "count").read_text()) == 20
+    failed = programs.attempt("fs-tree", "age", "--files=20", "--cycle=1", tmp_path / "tree", "--", "false")
+    assert failed.returncode == 1 and "false failed" in failed.stderr

@@ -138,7 +138,7 @@ def freebsd_lab(tmp_path_factory):
     study["mail"]["dataset"] = study["compression"]["dataset"] = "tank/lab"
     with ExitStack() as stack:
         lab = make_lab(stack, tmp_path_factory, "freebsd", "14.3", SETTINGS | {"sudo": True, "study": study})
-        lab.system.pitfalls = {"root_on_zfs": True, "escaped": True, "busy_detach": 2}
+        lab.system.pitfalls = {"escaped": True, "busy_detach": 2}
         lab.run("measure")
         yield lab
 

@@ -38,7 +38,7 @@ PITFALLS = {
     "no_snapshot": "the user's snapshot command succeeds and does nothing",
     "number_reused": "detach reports failure though it worked, and the user's image takes the number",
     "other_band_size": "a bundle gets another band size than was asked for",
-    "root_on_zfs": "the scratch folder is on ZFS",
+    "root_on_ufs": "FreeBSD boots from UFS, so the zfs module is not loaded until root uses it",
     "stuck": "detaching fails even with force",
     "throttled": "the processor is slowed by heat",
     "tmutil_denied": "tmutil fails",
@@ -72,6 +72,8 @@ class System:
         self.attached = []
         self.pools = {}
         self.datasets = {}
+        self.zfs_loaded_by_hand = False
+        self.export_reloads = []  # the calls that made mountd read its exports again
         self.xattrs = {}  # from a path to the names of its attributes
         self.layout = None  # see standins.layout
         self._flavour = {"darwin": macos, "freebsd": freebsd}[system]

@@ -2,7 +2,7 @@
 
 import os
 
-from standins import store
+from standins import store, zfs
 from standins.call import Failure, Misuse, parse
 
 HOST_NAME = "someones-machine"
@@ -34,6 +34,7 @@ def sysctl(call):
     if any("=" in name for name in names):
         raise Misuse("sysctl may only be read")
     known = call.system.sysctl | {"kstat.zfs.misc.arcstats.demand_data_misses": str(store.bytes_read() >> 12)}
+    known |= zfs.read_counts(call.system)
     found = {name: [key for key in known if f"{key}.".startswith(f"{name}.")] for name in names}
     for key in (key for keys in found.values() for key in keys):
         call.print(known[key] if options else f"{key}: {known[key]}")

@@ -3,6 +3,8 @@
 import hashlib
 import itertools
 import os
+import re
+from pathlib import Path
 
 from standins import store, zfs
 from standins.call import Failure, Misuse, number, parse
@@ -135,19 +137,12 @@ def newfs(call):
 
 def mounts(system):
     """The device, type and mount point of each volume, the system's own first."""
-    root = (
-        ("zroot/ROOT/default", "zfs", "/")
-        if system.pitfalls.get("root_on_zfs")
-        else ("/dev/ada0p2", "ufs", "/")
-    )
+    root = ("/dev/ada0p2", "ufs", "/") if system.pitfalls.get("root_on_ufs") else (zfs.ROOT, "zfs", "/")
     datasets = [
         (name, "zfs", found["path"]) for name, found in system.datasets.items() if found["mounted"] == "yes"
     ]
-    return [
-        root,
-        *((top(disk), "ufs", disk["mount"]) for disk in system.attached if disk["mount"]),
-        *datasets,
-    ]
+    disks = [(top(disk), "ufs", disk["mount"]) for disk in system.attached if disk["mount"]]
+    return sorted([root, *disks, *datasets], key=lambda row: len(row[2]))
 
 
 def dumpfs(call):
@@ -163,9 +158,19 @@ def mount(call):
             table = f"{device}\t\t{point} {kind}\trw,noatime\t0 0"
             call.print(table if call.args else f"{device} on {point} ({kind}, local, noatime)")
         return
-    _, (device, folder) = parse(
-        call.args, (), {"-t": ["ufs"], "-o": ["noatime", "rw,noatime"]}, 2, options_first=True
-    )
+    if call.args[:2] == ["-a", "-F"]:
+        (line,) = Path(call.args[2]).read_text().splitlines()
+        fields = (re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), word) for word in line.split())
+        device, folder, kind, _, _, _ = fields
+    else:
+        valued = {"-t": ["ufs", "zfs"], "-o": ["noatime", "rw,noatime"]}
+        options, (device, folder) = parse(call.args, (), valued, 2, options_first=True)
+        kind = options["-t"]
+        if call.root:
+            zfs.reload_exports(call)
+    if kind == "zfs":
+        zfs.mount_legacy(call, device, folder)
+        return
     call.need_root(DENIED)
     disk = formatted(call, device)
     if not os.path.isdir(folder) or os.listdir(folder):
@@ -176,6 +181,14 @@ def mount(call):
 
 def umount(call):
     options, (name,) = parse(call.args, ["-f"], options_first=True)
+    for dataset in call.system.datasets.values():
+        if dataset.get("path") == name:
+            if any(
+                disk["image"].startswith(f"{name}/") and not disk["foreign"] for disk in call.system.attached
+            ):
+                raise Failure(f"unmount of {name} failed: Device busy")
+            dataset["mounted"] = "no"
+            return
     call.need_root(DENIED)
     disk = next((disk for disk in call.system.attached if name == disk["mount"]), None) or own(call, name)
     if disk["foreign"]:

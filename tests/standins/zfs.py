@@ -1,14 +1,19 @@
 """Enough of zfs(8) and zpool(8) to give a run FreeBSD's shape. The ZFS code itself is tested on real ZFS."""
 
+import itertools
 import os
 import zlib
 from pathlib import Path
 
+from fslab.volumes.zfs import dataset as product
 from standins import store
 from standins.call import Failure, Misuse, parse
 
-# The user has one pool, and may create datasets under this one.
-DELEGATED = "tank/lab"
+# The system is on one pool. The user may create datasets under one in another, which has an altroot.
+USERS = ROOT, DELEGATED = "zroot/ROOT/default", "tank/lab"
+RIGHTS = set(product.RIGHTS.split(","))
+SERVED = {"sharenfs": "on", "com.sun:auto-snapshot": "true", "com.sun:auto-snapshot:hourly": "true"}
+OBJSETS = itertools.count(500)
 POOL = {"ashift": "12", "feature@lz4_compress": "active", "feature@zstd_compress": "enabled"}
 INHERITED = {"type": "filesystem", "sync": "standard", "copies": "1", "dedup": "off", "encryption": "off"}
 
@@ -27,8 +32,8 @@ def own_pool(call, name):
 
 
 def properties(call, name):
-    if name == DELEGATED:
-        return INHERITED | {"recordsize": "131072", "compression": "lz4", "available": str(1 << 40)}
+    if name in USERS:
+        return INHERITED | SERVED | {"recordsize": "131072", "compression": "lz4", "available": str(1 << 40)}
     if name not in call.system.datasets:
         raise Failure(f"cannot open '{name}': dataset does not exist")
     return INHERITED | call.system.datasets[name]
@@ -42,18 +47,81 @@ def sizes(dataset):
     return {"usedbydataset": stored + 98304, "logicalreferenced": logical, "compressratio": ratio}
 
 
+def reload_exports(call):
+    call.system.export_reloads.append(call.args)
+
+
+def require_module(call):
+    """The tools load the module themselves, but only root may."""
+    call.system.zfs_loaded_by_hand |= call.root
+    if call.pitfall("root_on_ufs") and not call.system.zfs_loaded_by_hand:
+        raise Failure("Failed to load zfs module: Operation not permitted")
+
+
 def create(call, words):
-    *options, name = words
-    pool, _, _ = name.partition("/")
-    if set(options[::2]) != {"-o"} or not (pool in call.system.pools or name.startswith(DELEGATED + "/")):
+    *options, name = [word for word in words if word != "-u"]
+    parent = name.rpartition("/")[0]
+    if set(options[::2]) != {"-o"} or parent not in (*call.system.pools, *USERS):
         raise Misuse(f"zfs create {words}")
     dataset = dict(setting.split("=", 1) for setting in options[1::2])
-    dataset["path"] = call.system.pools.get(pool, {}).get("root", "") + dataset["mountpoint"]
-    os.makedirs(dataset["path"], exist_ok=True)
-    call.system.datasets[name] = dataset | {"mounted": "yes"}
+    if not call.root and (parent != DELEGATED or {key for key in dataset if ":" not in key} - RIGHTS):
+        raise Failure(f"cannot create '{name}': permission denied")
+    dataset |= {"mounted": "no", "objsetid": str(next(OBJSETS))}
+    if parent in USERS:
+        dataset = SERVED | dataset
+        if "true" in dataset.values() or (dataset["mountpoint"] != "legacy" and dataset["sharenfs"] != "off"):
+            raise Misuse(f"{name} would be shared, or get automatic snapshots")
+        # A replication of the whole pool comes by at once.
+        dataset["snapshots"] = {f"{name}@replica": ["sent to backup"]}
+    if "-u" not in words and dataset.get("canmount", "on") == "on":
+        reload_exports(call)
+        if dataset["mountpoint"] != "legacy":
+            altroot = call.system.pools.get(parent, {}).get("root", f"{call.system.folder}/mnt")
+            dataset |= {"path": altroot + dataset["mountpoint"], "mounted": "yes"}
+            os.makedirs(dataset["path"], exist_ok=True)
+    call.system.datasets[name] = dataset
+
+
+def mount_legacy(call, name, folder):
+    dataset = own(call, name)
+    if dataset["mountpoint"] != "legacy" or dataset["mounted"] == "yes" or not os.path.isdir(folder):
+        raise Misuse(f"{name} cannot be mounted on {folder}")
+    dataset |= {"path": folder, "mounted": "yes"}
+
+
+def read_counts(system):
+    """The sysctl variable of each mounted dataset."""
+    return {
+        f"kstat.zfs.{name.partition('/')[0]}.dataset.objset-0x{int(found['objsetid']):x}.nread": str(
+            store.bytes_read()
+        )
+        for name, found in system.datasets.items()
+        if found["mounted"] == "yes"
+    }
+
+
+def snapshots(call, name):
+    """The holds on each snapshot of a dataset, or of a snapshot's dataset."""
+    return own(call, name.partition("@")[0]).get("snapshots", {})
+
+
+def destroy(call, name):
+    if "@" in name:
+        if snapshots(call, name)[name]:
+            raise Failure(f"cannot destroy snapshot {name}: it's being held")
+        del snapshots(call, name)[name]
+        return
+    if snapshots(call, name):
+        raise Failure(f"cannot destroy '{name}': filesystem has children")
+    dataset = call.system.datasets.pop(name)
+    if dataset["mounted"] == "yes":
+        reload_exports(call)
+    if "path" in dataset:
+        store.empty(dataset["path"])
 
 
 def zfs(call):
+    require_module(call)
     match call.args:
         case ["version"]:
             call.print("zfs-2.2.7-FreeBSD_ge269af1b3\nzfs-kmod-2.2.7-FreeBSD_ge269af1b3")
@@ -61,26 +129,36 @@ def zfs(call):
             create(call, words)
         case ["get", "-Hp", wanted, name]:
             found = properties(call, name)
-            found |= sizes(found) if wanted == "all" and name != DELEGATED else {}
+            found |= sizes(found) if wanted == "all" and name not in USERS else {}
             for key in found if wanted == "all" else wanted.split(","):
                 call.print(f"{name}\t{key}\t{found.get(key, '-')}\t-")
         case ["get", "-H", "-s", "local", "-o", "value", key, name]:
             call.print(properties(call, name).get(key, "-"))
-        case ["list", "-H", "-o", "name", "-t", "snapshot", "-r", name]:
-            own(call, name)
+        case ["list", "-H", "-o", "name", name] if name in USERS or name in snapshots(call, name):
+            call.print(name)
+        case ["list", "-H", "-o", "name,userrefs", "-t", "snapshot", "-d", "1", name]:
+            for snapshot, holds in snapshots(call, name).items():
+                call.print(f"{snapshot}\t{len(holds)}")
+        case ["holds", "-H", name]:
+            for tag in snapshots(call, name)[name]:
+                call.print(f"{name}\t{tag}\tMon Jan  5 10:00 2026")
+        case ["release", "--", tag, name]:
+            snapshots(call, name)[name].remove(tag)
         case ["set", setting, name]:
             own(call, name).update([setting.split("=", 1)])
-        case ["mount" | "unmount" as verb, name]:
-            own(call, name)["mounted"] = "yes" if verb == "mount" else "no"
         case ["destroy", name]:
-            store.empty(own(call, name)["path"])
-            del call.system.datasets[name]
+            destroy(call, name)
         case _:
             raise Misuse(f"zfs {call.args}")
 
 
 def zpool(call):
+    require_module(call)
     pools, datasets = call.system.pools, call.system.datasets
+    if call.args[0] in ("create", "export", "import", "destroy"):
+        if call.system.sysctl["security.jail.jailed"] == "1":
+            raise Failure("permission denied")
+        reload_exports(call)
     match call.args:
         case ["create", *words]:
             call.need_root("permission denied")
@@ -89,7 +167,7 @@ def zpool(call):
                 raise Misuse(f"{vdevs} are not files of at least 64 MiB")
             pools[name] = {"root": options["-R"], "imported": True}
         case ["list", "-H", "-o", "name"]:
-            call.print("\n".join(["tank", *(name for name in pools if pools[name]["imported"])]))
+            call.print("\n".join(["tank", "zroot", *(name for name in pools if pools[name]["imported"])]))
         case ["list", "-H", "-o", "altroot", name]:
             call.print(pools.get(name, {}).get("root", "-"))
         case ["status", name] if name != "tank":

@@ -30,14 +30,14 @@ def test_keeps_its_data_and_undoes_in_reverse(freebsd, open_site, encrypted):
     layers = (
         [["umount", "/dev/md0.eli"], ["geli", "detach", "md0.eli"]] if encrypted else [["umount", "/dev/md0"]]
     )
-    assert undone == [*layers, ["mdconfig", "-d", "-u", "0"]]
+    assert undone == [*layers, ["mdconfig", "-d", "-u", "0"], ["umount", image.home]]
     assert image.describe()["encrypted"] == encrypted
     assert os.listdir(site.scratch.work) == []
 
 
 @pytest.mark.parametrize("on_zfs", [False, True])
 def test_an_image_on_zfs_is_sized_after_its_pool_has_synced(freebsd, open_site, on_zfs):
-    freebsd.pitfalls["root_on_zfs"] = on_zfs
+    freebsd.pitfalls["root_on_ufs"] = not on_zfs
     with MdImage(open_site(sudo=True), "v", SIZE) as image:
         image.footprint()
     assert freebsd.called("zpool", "sync") == [["zpool", "sync", "zroot"]] * on_zfs
@@ -56,7 +56,7 @@ def test_a_stuck_mount_is_never_forced_and_stays_in_the_journal(freebsd, open_si
         with pytest.raises(CommandError, match="Device busy"):
             image.detach()
         freebsd.pitfalls.clear()
-        assert site.scratch.journal.recover() == ["md"]
+        assert site.scratch.journal.recover() == ["md", "zfs-dataset"]
         assert freebsd.attached == []
 
 

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 /* A Mac's programs need not link lib/io.c. */
 int plain_open(const char *path, int flags) {
@@ -30,6 +31,16 @@ int64_t os_bytes_read(void) {
     return real_bytes_read();
 #endif
 }
+
+#ifdef PRETENDED_freebsd
+/* As with the devices' counters, every read seems to have missed the ARC. */
+int getrusage(__rusage_who_t who, struct rusage *usage) {
+    static long looks;
+    int status = (int)syscall(SYS_getrusage, who, usage);
+    usage->ru_inblock = ++looks << 20;
+    return status;
+}
+#endif
 
 struct os_volume os_volume_of(const char *path) {
     struct os_volume volume = real_volume_of(path);

@@ -12,8 +12,10 @@ from fslab.hosts.guest import Guest, unavailable
 from fslab.hosts.guest.host import GuestLogin
 from fslab.hosts.site import Site
 from fslab.studies.mail import archive, measure
+from fslab.volumes import mounts
 from fslab.volumes.zfs import ZfsChild, ZfsPool
-from fslab.volumes.zfs.dataset import OWNER, RIGHTS
+from fslab.volumes.zfs.child import OWNER
+from fslab.volumes.zfs.dataset import RIGHTS
 
 pytestmark = pytest.mark.xdist_group("openzfs")
 
@@ -34,13 +36,11 @@ class UserWhoMayMount(GuestLogin):
                 return super().run(["echo", "1"])
             case ["sysctl", "kstat.zfs.misc.arcstats"]:
                 return super().run(["cat", "/proc/spl/kstat/zfs/arcstats"])
-            case ["zfs", "mount" | "unmount", _]:
+            case ["sh", "-c", mounts.FROM_TABLE, "sh", _, line]:
+                dataset, path, *_ = (field.replace("\\040", " ") for field in line.split())
+                return self.guest.run(["mount", "-t", "zfs", dataset, path])
+            case ["umount", _]:
                 return self.guest.run(argv, **options)
-            case ["zfs", "create", *words]:
-                created = super().run(["zfs", "create", "-u", *words], **options)
-                return self.guest.run(["zfs", "mount", words[-1]]) if created.ok else created
-            case ["zfs", "destroy", name] if "@" not in name:
-                self.guest.run(["zfs", "unmount", name], check=False)
         return super().run(argv, **options)
 
 
@@ -85,6 +85,13 @@ def test_a_delegated_user_sizes_and_reads_cold(guest, open_site):
         assert (row.values["cold"], row.values["ashift"], row.values["zfs_version"][:2]) == (True, 12, "2.")
         assert row.values["compressratio"] > 1.2
         assert "tank" not in json.dumps([row.values, volume.describe()])
+    assert datasets(guest) == before
+
+
+def test_a_delegated_user_gets_past_a_hold(guest, open_site):
+    before = datasets(guest)
+    with open_site(UserWhoMayMount(guest)) as site, ZfsChild(site, "child", PARENT) as volume:
+        guest.sh('zfs snapshot "$1" && zfs hold replica "$1"', f"{volume.dataset}@hourly")
     assert datasets(guest) == before
 
 

@@ -77,7 +77,7 @@ def shuffled(items: Iterable[T], *seed: object) -> list[T]:
 
 def warn_not_cold(volume: Volume, cure: str = "") -> None:
     """Say, once for each volume, that a read which should have been cold did not prove so."""
-    cure = cure or "Put scratch on a local disk, outside ZFS and tmpfs, and try `fslab doctor --probe`."
+    cure = cure or "Run `fslab doctor --probe` to see why."
     message = f"A read on {volume.name} did not prove cold, and every such read is left out.\n{cure}"
     volume.site.cached((warn_not_cold, volume.name), lambda: say(message))
 

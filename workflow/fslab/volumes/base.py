@@ -10,6 +10,7 @@ from fslab.hosts.base import Argument, Host, Record
 from fslab.hosts.scratch import Scratch
 from fslab.hosts.site import Site
 from fslab.volumes.counters import device_bytes_read
+from fslab.volumes.mounts import require_on_device
 
 # Long enough for a million files on a hard disk. Pass `timeout` where the work is known to be smaller.
 PROGRAM_TIMEOUT = 6 * 3600.0
@@ -36,7 +37,7 @@ class Volume(ABC):
         if obstacle := self.obstacle():
             raise Unavailable(obstacle)
         with ExitStack() as stack:
-            self.home = stack.enter_context(self.scratch.folder(self.kind))
+            self.make_home(stack)
             self.open(stack)
             self._resources = stack.pop_all()
         return self
@@ -53,6 +54,9 @@ class Volume(ABC):
         """Why this cannot run here and how to enable it, or None. It is quick, and writes nothing."""
         return None
 
+    def make_home(self, stack: ExitStack) -> None:
+        self.home = stack.enter_context(self.scratch.folder(self.kind))
+
     @abstractmethod
     def open(self, stack: ExitStack) -> None:
         """Make the volume and set `path`. Enter `self.scratch.journal.record(...)` on `stack` first."""
@@ -66,6 +70,10 @@ class Volume(ABC):
     ) -> list[Record]:
         """Run one of our programs on the volume's host. See `Host.program`."""
         return self.host.program(program, *operands, timeout=timeout, **options)
+
+    def flush_command(self) -> list[str]:
+        """What a timed write must end with, where the system's own flush is not enough. It is for one use."""
+        return []
 
     def flush(self) -> None:
         self.run("fs-sys", "flush", self.path)
@@ -97,6 +105,7 @@ class Image(Volume):
         super().__init__(site, name, scratch)
         self.size = size
         self.image = ""  # while open: the file or bundle, on the site's host
+        self.device = ""  # while attached: what its file system is on
         self.source: str | None = None  # if set, opening starts from this copy made by `save`
         self._attachment = ExitStack()
 
@@ -106,7 +115,7 @@ class Image(Volume):
 
     @abstractmethod
     def mount(self, stack: ExitStack) -> None:
-        """Attach `image`, mount it and set `path`, with the undoing on `stack`."""
+        """Attach `image`, mount it and set `path` and `device`, with the undoing on `stack`."""
 
     @abstractmethod
     def check(self) -> None:
@@ -123,6 +132,7 @@ class Image(Volume):
 
     def attach(self) -> None:
         self.mount(self._attachment)
+        require_on_device(self.host, self.path, self.device)
 
     def detach(self) -> None:
         self._attachment.close()

@@ -2,10 +2,10 @@
 
 from contextlib import ExitStack
 
-from fslab.volumes.base import Volume
+from fslab.volumes.zfs.backing import OnScratchDisk
 
 
-class Directory(Volume):
+class Directory(OnScratchDisk):
     """It cannot be remounted, so making it cold drops file data and leaves metadata cached."""
 
     kind = "directory"
@@ -16,6 +16,7 @@ class Directory(Volume):
     def make_cold(self) -> None:
         self.flush()
         self.run("fs-sys", "evict", self.path)
+        self.sync_scratch_pool()
 
     def bytes_read(self) -> int | None:
         """It has no device of its own, and the whole disk's count holds other processes' reads too."""

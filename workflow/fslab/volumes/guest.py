@@ -70,7 +70,6 @@ class GuestImage(Image):
     ) -> None:
         super().__init__(site, name, size, scratch)
         self.filesystem = filesystem
-        self.device = ""
         self._serial = ""
         self._disk = ExitStack()
         self._plugged: tuple[int, int] | None = None

@@ -12,6 +12,8 @@ from fslab.hosts.scratch import Scratch
 from fslab.hosts.site import Site
 from fslab.volumes.base import PROGRAM_TIMEOUT, Image
 from fslab.volumes.counters import linux_bytes_read
+from fslab.volumes.mounts import hand_to_user
+from fslab.volumes.zfs.backing import OnScratchDisk
 
 # ext4 would otherwise finish formatting in the background, in the middle of a measurement.
 FORMAT = {
@@ -49,7 +51,7 @@ def release(scratch: Scratch, file: str) -> None:
             scratch.host.run(["losetup", "--detach", device["name"]], root=True)
 
 
-class LoopImage(Image):
+class LoopImage(OnScratchDisk, Image):
     """Other image formats subclass this, and override `make_backing` and `expose`."""
 
     kind = "loop"
@@ -69,7 +71,6 @@ class LoopImage(Image):
         self.filesystem = filesystem
         self.mount_options = ("noatime", *mount_options)
         self.format_options = tuple(format_options)
-        self.device = ""
 
     def obstacle(self) -> str | None:
         return self.site.cached((LoopImage, self.filesystem), self._find_obstacle)
@@ -109,8 +110,7 @@ class LoopImage(Image):
         self.host.mkdir(self.path)
         stack.enter_context(self.scratch.journal.record("linux-mount", path=self.path))
         self._mount_device()
-        if self.host.facts.uid:
-            self.host.run(["chown", f"{self.host.facts.uid}:{self.host.facts.gid}", self.path], root=True)
+        hand_to_user(self.host, self.path)
 
     def _mount_device(self) -> None:
         options = ",".join(self.mount_options)
@@ -124,6 +124,7 @@ class LoopImage(Image):
         """
         arguments = (self.device, self.path, self.filesystem, ",".join(self.mount_options))
         self.host.sh(script, *arguments, self.host.bin, self.image, root=True, timeout=PROGRAM_TIMEOUT)
+        self.sync_scratch_pool()
 
     def bytes_read(self) -> int | None:
         return linux_bytes_read(self.host, self.device)

@@ -10,8 +10,10 @@ from fslab.hosts.base import BUSY_PAUSES, Host, Record, checked
 from fslab.hosts.journal import undoes
 from fslab.hosts.scratch import Scratch
 from fslab.hosts.site import Site
+from fslab.volumes import mounts
 from fslab.volumes.base import PROGRAM_TIMEOUT, Image
 from fslab.volumes.counters import freebsd_bytes_read
+from fslab.volumes.zfs.backing import OnScratchDisk, is_jailed
 
 SECTOR = 4096
 
@@ -53,7 +55,7 @@ def release(scratch: Scratch, file: str) -> None:
             host.run(["sleep", pauses.pop(0)])
 
 
-class MdImage(Image):
+class MdImage(OnScratchDisk, Image):
     """It needs root. UFS has soft updates and does not trim, so the file never shrinks."""
 
     kind = "md"
@@ -70,7 +72,6 @@ class MdImage(Image):
         super().__init__(site, name, size, scratch)
         self.filesystem = "ufs"
         self.encrypted = encrypted
-        self.device = ""  # while attached: what UFS is on, such as /dev/md3.eli
         self._disk = ""
         self._key = secrets.token_hex(32).encode()
 
@@ -80,8 +81,7 @@ class MdImage(Image):
         tools = ["mdconfig", "newfs", "fsck_ffs", *(["geli"] if self.encrypted else [])]
         if obstacle := self.host.needs(*tools, root=True, package="the base system's UFS and GEOM tools"):
             return obstacle
-        jailed = self.site.cached("jailed", lambda: self.host.run(["sysctl", "-n", "security.jail.jailed"]))
-        return "A jail cannot make memory disks. Measure its host." if jailed.stdout.strip() == "1" else None
+        return "A jail cannot make memory disks. Measure its host." if is_jailed(self.site) else None
 
     def _connect(self, stack: ExitStack, *, new: bool = False) -> None:
         """Attach the file and set `device`. A one-time geli key would lose the data at the first detach."""
@@ -112,15 +112,15 @@ class MdImage(Image):
         self.path = f"{self.home}/mount"
         self.host.mkdir(self.path)
         self._connect(stack)
-        self.host.run(["mount", "-t", "ufs", "-o", "noatime", self.device, self.path], root=True)
-        if self.host.facts.uid:
-            self.host.run(["chown", f"{self.host.facts.uid}:{self.host.facts.gid}", self.path], root=True)
+        mounts.mount(self.host, "ufs", self.device, self.path)
+        mounts.hand_to_user(self.host, self.path)
 
     def make_cold(self) -> None:
-        """Remount, keeping the disk, so that its read counter runs on. ZFS may still cache the file."""
-        script = 'umount "$1" && "$3/fs-sys" evict "$4" >/dev/null && mount -t ufs -o noatime "$1" "$2"'
-        arguments = (self.device, self.path, self.host.bin, self.image)
-        self.host.sh(script, *arguments, root=True, timeout=PROGRAM_TIMEOUT)
+        """Remount, keeping the disk, so that its read counter runs on."""
+        self.host.run(["umount", self.device], root=True, timeout=PROGRAM_TIMEOUT)
+        self.run("fs-sys", "evict", self.image)
+        mounts.mount(self.host, "ufs", self.device, self.path)
+        self.sync_scratch_pool()
 
     def bytes_read(self) -> int | None:
         return freebsd_bytes_read(self.host, [self._disk])

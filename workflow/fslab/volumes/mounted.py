@@ -9,6 +9,7 @@ from dataclasses import asdict
 from fslab.errors import FslabError, Unavailable, UserError
 from fslab.hosts.base import Record
 from fslab.hosts.journal import undoes
+from fslab.hosts.machine.probes import dataset_of
 from fslab.hosts.scratch import MARKER, REMOVAL_TIMEOUT, Scratch
 from fslab.hosts.site import Site
 from fslab.volumes.apple import spotlight_state
@@ -82,6 +83,10 @@ class MountedVolume(Volume):
                 "Set scratch to a folder on another volume, or set remount=false."
             )
         return mounter(self.host).identify(point)
+
+    def flush_command(self) -> list[str]:
+        dataset = self.site.cached((dataset_of, self.folder), lambda: dataset_of(self.host, self.folder))
+        return ["zpool", "sync", dataset.partition("/")[0]] if dataset and self.host.has("zpool") else []
 
     def make_cold(self) -> None:
         self.flush()

@@ -28,7 +28,7 @@ def describe(host: Host, path: str) -> Record:
     """
     facts = host.facts
     versions = {tool: first_line(host, *argv) for tool, argv in VERSION_COMMANDS.items()}
-    versions = {"cc": native.compiler(host)} | versions
+    versions = {"cc": native.compiler(host), **versions}
     return {
         "os": facts.os,
         "kernel": facts.release,

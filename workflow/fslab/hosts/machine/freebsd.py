@@ -3,7 +3,7 @@
 import re
 
 from fslab.hosts.base import Host, Record
-from fslab.hosts.machine.probes import answer, device_of, field, load, sysctl
+from fslab.hosts.machine.probes import answer, dataset_of, device_of, field, load, pool_devices, sysctl
 
 BUSES = {"ada": "SATA", "da": "SCSI or USB", "nda": "NVMe", "nvd": "NVMe", "vtbd": "virtio"}
 
@@ -19,18 +19,16 @@ def hardware(host: Host) -> Record:
     }
 
 
-def _providers(host: Host, path: str) -> list[str]:
-    """The names in /dev of what holds `path`: one device, or all those of its pool."""
-    if device := device_of(host, path):
-        return [device]
-    pool = field(r"^([^/\s]+)\S*\s+zfs\s", answer(host, "df", "-PT", path))
-    listing = answer(host, "zpool", "list", "-HPv", "-o", "name", pool) if pool else ""
-    return [leaf.removeprefix("/dev/") for leaf in re.findall(r"^\s+(/\S+)", listing, re.MULTILINE)]
-
-
 def disks_under(host: Host, path: str) -> list[str]:
-    """The disks that hold `path`; all of the machine's where a GEOM mirror or the like hides which."""
-    providers = [name.removesuffix(".eli") for name in _providers(host, path)]
+    """The disks that hold `path`."""
+    if dataset := dataset_of(host, path):
+        return disks_of(host, pool_devices(host, dataset.partition("/")[0]))
+    return disks_of(host, [device_of(host, path) or ""])
+
+
+def disks_of(host: Host, devices: list[str]) -> list[str]:
+    """The disks under these devices; all of the machine's where a GEOM mirror or the like hides which."""
+    providers = [name.removeprefix("/dev/").removesuffix(".eli") for name in devices]
     if any("/" in name for name in providers):
         rows = [line.split() for line in answer(host, "glabel", "status", "-s").splitlines()]
         labels = {row[0]: row[-1] for row in rows if row}

@@ -38,3 +38,17 @@ def load(values: dict[str, str]) -> float | None:
 def device_of(host: Host, path: str) -> str | None:
     """The name in /dev of the device that holds `path`. A ZFS dataset or a network volume has none."""
     return field(r"^/dev/(\S+)", answer(host, "df", "-P", path))
+
+
+def dataset_of(host: Host, path: str) -> str | None:
+    """The ZFS dataset that holds `path`, on FreeBSD or Linux."""
+    if host.facts.os == "darwin":
+        return None
+    return field(r"^(.+?)\s+zfs\s+\d+\s", answer(host, "df", "-PT", path))
+
+
+def pool_devices(host: Host, pool: str) -> list[str]:
+    """The paths of the disks, partitions or files that a ZFS pool is made of."""
+    return re.findall(
+        r"^\s+(/[^\t\n]+)", answer(host, "zpool", "list", "-HPv", "-o", "name", pool), re.MULTILINE
+    )

@@ -161,7 +161,8 @@ class AgedTree:
 
     def _fs_tree(self, command: str, cycle: int, every: int | None = None) -> Record:
         recipe = {key: getattr(self.trial, key) for key in RECIPE}
-        (report,) = self.volume.run("fs-tree", command, self.root, cycle=cycle, every=every, **recipe)
+        operands = (command, self.root, *self.volume.flush_command())
+        (report,) = self.volume.run("fs-tree", *operands, cycle=cycle, every=every, **recipe)
         return report
 
     def _checkpoint_folder(self) -> str:

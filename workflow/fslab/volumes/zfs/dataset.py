@@ -4,17 +4,25 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from fslab.errors import FslabError, UserError
-from fslab.hosts.base import Record, checked
-from fslab.hosts.journal import undoes
+from fslab.hosts.base import Argument, Record
 from fslab.hosts.scratch import Scratch
 from fslab.hosts.site import Site
 from fslab.volumes.base import Volume
-from fslab.volumes.zfs.tools import Zfs, fresh_name, kernel_version, parse_properties, parse_ratio, supports
+from fslab.volumes.counters import LeastGrowth
+from fslab.volumes.zfs.child import child_name, mount_child, mounted_child
+from fslab.volumes.zfs.tools import (
+    Zfs,
+    counts_misses_by_process,
+    kernel_version,
+    parse_properties,
+    parse_ratio,
+    supports,
+)
 
-OWNER = "fslab:scratch"
-RIGHTS = "create,destroy,mount,mountpoint,userprop,compression,recordsize,atime,primarycache"
+RIGHTS = "create,destroy,mount,mountpoint,userprop,compression,recordsize,atime,primarycache,release"
 
 ARC_STATISTICS = {
     "linux": ("cat", "/proc/spl/kstat/zfs/arcstats"),
@@ -69,21 +77,12 @@ class ZfsVolume(Volume):
             return f"{self.version} has no {self.compression.partition('-')[0]}. Use OpenZFS 2.0 or later."
         return None
 
-    def create_dataset(self, mountpoint: str, *more: str) -> None:
-        """Make `dataset`, which must then be mounted at `path`, and hand it to the user."""
-        settings = (f"compression={self.compression}", f"recordsize={self.recordsize}", "atime=off", *more)
-        options = [word for setting in (*settings, f"mountpoint={mountpoint}") for word in ("-o", setting)]
-        # In the C locale ZFS cannot make a folder whose path has an accent.
-        self.host.mkdir(self.path)
-        self.zfs.run("zfs", "create", *options, self.dataset)
-        # An unmounted dataset would leave us measuring the folder under it.
-        if self.zfs.get(self.dataset, "mounted")["mounted"] != "yes":
-            raise FslabError(f"{self.name} was created but not mounted. Check the user's right to mount.")
-        if self.host.facts.uid and self.host.privileged:
-            self.host.run(["chown", f"{self.host.facts.uid}:{self.host.facts.gid}", self.path], root=True)
+    @property
+    def settings(self) -> list[str]:
+        return [f"compression={self.compression}", f"recordsize={self.recordsize}", "atime=off"]
 
     def flush_command(self) -> list[str]:
-        """A command that returns once all writes so far are compressed and on disk. It is for one use."""
+        """`sync` commits only the intent log. This returns once all writes are compressed and in place."""
         return ["zpool", "sync", self.pool]
 
     def flush(self) -> None:
@@ -118,26 +117,6 @@ class ZfsVolume(Volume):
         return super().describe() | settings | {"zfs_version": self.version}
 
 
-@undoes("zfs-dataset")
-def destroy_child(scratch: Scratch, dataset: str) -> None:
-    """Destroy a dataset only if it carries our mark, and never a dataset below it."""
-    zfs = Zfs(scratch.host)
-    if dataset.partition("/")[0] not in zfs.pools():
-        raise FslabError(
-            f"The pool of {dataset} is not imported. Import it, so that the dataset can be removed"
-        )
-    mark = zfs.attempt("zfs", "get", "-H", "-s", "local", "-o", "value", OWNER, dataset)
-    if "does not exist" in mark.stderr or checked("zfs get", mark).stdout != f"{scratch.root}\n":
-        return
-    # A snapshot tool may have come by.
-    for name in zfs.run(
-        "zfs", "list", "-H", "-o", "name", "-t", "snapshot", "-r", dataset
-    ).stdout.splitlines():
-        if name.startswith(f"{dataset}@"):
-            zfs.run_with_retry("zfs", "destroy", name)
-    zfs.run_with_retry("zfs", "destroy", dataset)
-
-
 class ZfsChild(ZfsVolume):
     """A child of a dataset that the user names, mounted in our scratch folder. Delegated rights suffice."""
 
@@ -155,6 +134,8 @@ class ZfsChild(ZfsVolume):
     ) -> None:
         super().__init__(site, name, scratch, compression=compression, recordsize=recordsize)
         self.parent = parent
+        self._block_reads = 0
+        self._misses = LeastGrowth()
 
     def parent_properties(self) -> dict[str, str]:
         """The parent's properties and its pool's. It is the user's mistake if there is no such dataset."""
@@ -198,11 +179,11 @@ class ZfsChild(ZfsVolume):
         return None
 
     def open(self, stack: ExitStack) -> None:
-        self.dataset = f"{self.parent}/{fresh_name()}"
+        self.dataset = child_name(self.parent)
         self.path = f"{self.home}/mount"
-        stack.enter_context(self.scratch.journal.record("zfs-dataset", dataset=self.dataset))
+        self.host.mkdir(self.path)
         try:
-            self.create_dataset(self.path, f"{OWNER}={self.scratch.root}")
+            stack.enter_context(mounted_child(self.scratch, self.dataset, self.path, self.settings))
         except FslabError as error:
             if self.host.privileged:
                 raise
@@ -220,8 +201,20 @@ class ZfsChild(ZfsVolume):
     def make_cold(self) -> None:
         """Remount. The ARC keeps whatever it holds, so see `filling_uncached` and check `data_misses`."""
         self.flush()
-        self.zfs.run_with_retry("zfs", "unmount", self.dataset)
-        self.zfs.run("zfs", "mount", self.dataset)
+        self.zfs.run_with_retry("umount", self.path)
+        mount_child(self.scratch, self.dataset, self.path)
+
+    def run(self, program: str, *operands: Argument, **options: Any) -> list[Record]:
+        records = super().run(program, *operands, **options)
+        self._block_reads += sum(record.get("block_reads", 0) for record in records)
+        return records
+
+    def data_misses(self) -> int | None:
+        """The ARC counts every process's misses, so take no more than our readers were charged for."""
+        misses = super().data_misses()
+        if misses is None or not counts_misses_by_process(self.host, self.version or ""):
+            return misses
+        return self._misses.add(misses, self._block_reads)
 
     def bytes_read(self) -> int | None:
         return None

@@ -24,6 +24,10 @@ class GuestZfsPool(ZfsPool):
         return self._release
 
     @property
+    def scratch_dataset(self) -> None:
+        """Its files are in the guest, whatever holds the scratch folder."""
+
+    @property
     def memory_bytes(self) -> int:
         return MEMORY_MIB << 20
 

@@ -8,7 +8,9 @@ from fslab.hosts.base import Record
 from fslab.hosts.journal import undoes
 from fslab.hosts.scratch import Scratch
 from fslab.hosts.site import Site
+from fslab.volumes import mounts
 from fslab.volumes.zfs import fuse
+from fslab.volumes.zfs.backing import OnScratchDisk, is_jailed
 from fslab.volumes.zfs.dataset import ZfsVolume
 from fslab.volumes.zfs.full_disk import DiskWatch, WatchedHost, reserved_space
 from fslab.volumes.zfs.tools import FUSE, Zfs, fresh_name
@@ -38,7 +40,7 @@ def destroy_recorded_pool(scratch: Scratch, pool: str, root: str, reserve: str =
             destroy_pool(Zfs(scratch.host), pool, root)
 
 
-class ZfsPool(ZfsVolume):
+class ZfsPool(OnScratchDisk, ZfsVolume):
     """`size` is that of each vdev, and `raidz` is (parity, disks). It needs root.
 
     With `special`, the pool has a special vdev, and that is the dataset's `special_small_blocks`.
@@ -85,17 +87,24 @@ class ZfsPool(ZfsVolume):
         return self.site.cached(ZfsPool, self._find_obstacle) or self.lacks_setting()
 
     def _find_obstacle(self) -> str | None:
-        if not self.version:
+        host = self.site.host
+        if not (self.version or host.has("zfs")):
             return (
                 "The target has no ZFS. Install OpenZFS (or, on Linux, zfs-fuse), "
                 "or measure a FreeBSD host with --config target=HOST."
             )
-        if not self.site.host.privileged:
+        if is_jailed(self.site):
+            return (
+                "A jail cannot make pools. Measure its host, or set study.mail.dataset to a jailed dataset."
+            )
+        if not host.privileged:
             return (
                 "A pool of our own needs root. Run as root, set sudo=true, "
                 "or set study.mail.dataset to a dataset that you may create children in."
             )
-        return fuse.obstacle(self.site.host) if self.version == FUSE else None
+        if not self.version:
+            return "The zfs module does not load. Run `zfs version` as root on the target to see why."
+        return fuse.obstacle(host) if self.version == FUSE else None
 
     def prepare(self, stack: ExitStack, pool: str) -> str:
         """Set `host`, arrange for the pool's removal, and return a new folder there to build it in."""
@@ -125,6 +134,15 @@ class ZfsPool(ZfsVolume):
         options = ("-o", f"ashift={self.ashift}", "-R", f"{self._folder}/root", "-m", "none")
         self.zfs.run("zpool", "create", *options, pool, *self._make_vdevs())
         self.create_dataset("/data", *self._properties())
+
+    def create_dataset(self, mountpoint: str, *more: str) -> None:
+        """Make `dataset`, which must then be mounted at `path`, and hand it to the user."""
+        settings = (*self.settings, *more, f"mountpoint={mountpoint}")
+        # In the C locale ZFS cannot make a folder whose path has an accent.
+        self.host.mkdir(self.path)
+        self.zfs.run("zfs", "create", *(word for each in settings for word in ("-o", each)), self.dataset)
+        mounts.require_on_device(self.host, self.path, self.dataset)
+        mounts.hand_to_user(self.host, self.path)
 
     def _make_vdevs(self) -> list[str]:
         """Make the files, and return the layout as `zpool create` takes it."""
@@ -178,7 +196,9 @@ class ZfsPool(ZfsVolume):
         self.zfs.run_with_retry("zpool", "export", self.pool)
         keys = ["-l"] * self.encrypted
         self.zfs.run("zpool", "import", *keys, "-d", vdevs, "-R", f"{self._folder}/root", self.pool)
+        mounts.require_on_device(self.host, self.path, self.dataset)
         self.run("fs-sys", "evict", vdevs)
+        self.sync_scratch_pool()
 
     def bytes_read(self) -> int | None:
         return self._daemon.bytes_read() if self._daemon else self.backing_bytes_read()

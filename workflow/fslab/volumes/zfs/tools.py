@@ -30,8 +30,14 @@ def parse_version(output: str) -> str | None:
 
 
 def kernel_version(host: Host) -> str | None:
-    """The release of OpenZFS in the host's kernel, or None if it has none."""
-    return parse_version(host.run(["zfs", "version"], check=False).stdout) if host.has("zfs") else None
+    """The release of OpenZFS in the host's kernel, or None if it has none. As root, this loads the module."""
+    return parse_version(Zfs(host).attempt("zfs", "version").stdout) if host.has("zfs") else None
+
+
+def counts_misses_by_process(host: Host, version: str) -> bool:
+    """Whether ZFS adds each miss in the ARC to the block reads in its process's `getrusage`."""
+    release = tuple(map(int, version.split(".")))
+    return host.facts.os == "freebsd" or (host.facts.os == "linux" and release >= (2, 3, 2))
 
 
 def supports(version: str, compression: str) -> bool:
