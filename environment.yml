@@ -42,6 +42,7 @@ dependencies:
       - import-linter
       - libfsapfs-python
       - libfshfs-python
+      - libmodi-python
       - ziglang
       - build
       - hatchling

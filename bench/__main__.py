@@ -16,7 +16,7 @@ from fslab.runtime.paths import ROOT
 NAMES = [
     module.name
     for module in pkgutil.iter_modules([str(Path(__file__).parent)])
-    if module.name not in ("__main__", "harness")
+    if module.name not in ("__main__", "harness", "made_up_apfs")
 ]
 MARKS = {True: "met", False: "missed", None: "within noise"}
 

@@ -1,6 +1,7 @@
 /* Apple File System Reference, "File-System Objects", "Data Streams" and "Extended Fields". */
 #include "scan/apfs_files.h"
 
+#include "scan/cipher.h"
 #include "scan/compressed.h"
 
 #include <inttypes.h>
@@ -10,13 +11,15 @@ enum { TYPE_SHIFT = 60, KEY_HEADER = 8 };
 enum { RECORD_INODE = 3, RECORD_ATTRIBUTE = 4, RECORD_STREAM = 6, RECORD_EXTENT = 8, RECORD_ENTRY = 9 };
 
 /* j_inode_val_t. */
-enum { MODIFIED = 24, CHILDREN = 56, BSD_FLAGS = 68, MODE = 80, FIELDS = 92, FIELD_DATA_STREAM = 8 };
+enum { MODIFIED = 24, CHILDREN = 56, BSD_FLAGS = 68, MODE = 80, FIELDS = 92 };
+enum { FIELD_DATA_STREAM = 8, FIELD_SPARSE_BYTES = 13 };
 
 /* A number from the record of `owner` in the leaf `node`. */
 struct fact {
     uint32_t node;
     uint64_t owner;
     uint64_t value;
+    uint64_t crypto_id; /* of an extent */
 };
 
 typedef ARRAY(struct fact) fact_list;
@@ -26,35 +29,43 @@ struct reading {
     bool hashed_names;
     compressed_list compressed;
     fact_list link_lengths;
+    fact_list fork_sizes;   /* the bytes that resource forks and long compressed attributes take */
     fact_list streams;      /* those whose record is not in the leaf of their inode */
     fact_list first_blocks; /* of the streams that may be an attribute's */
 };
 
 /* The sizes of the fields come first, and then their data, each padded to eight bytes. */
-static uint64_t data_size(struct bytes fields) {
+static void take_sizes(struct inode *inode, struct bytes fields) {
     size_t count = fields.size ? le16(fields, 0) : 0;
     size_t offset = 4 + 4 * count;
+    uint64_t allocated = 0, holes = 0;
     for (size_t i = 0; i < count; i++) {
-        if (byte_at(fields, 4 + 4 * i) == FIELD_DATA_STREAM) {
-            return le64(fields, offset);
+        uint8_t type = byte_at(fields, 4 + 4 * i);
+        if (type == FIELD_DATA_STREAM) {
+            inode->size = le64(fields, offset);
+            allocated = le64(fields, offset + 8);
+        } else if (type == FIELD_SPARSE_BYTES) {
+            holes = le64(fields, offset);
         }
         offset += (le16(fields, 6 + 4 * i) + 7u) / 8 * 8;
     }
-    return 0;
+    inode->used = allocated > holes ? allocated - holes : 0;
 }
 
+/* A file has the number of its names where a folder has that of its children. */
 static void take_inode(struct reading *reading, uint32_t node, uint64_t number, struct bytes value) {
-    const int64_t second = 1000000000, nanoseconds = (int64_t)le64(value, MODIFIED);
     enum inode_type type = volume_type_of(le16(value, MODE));
-    *ARRAY_ADD(&reading->volume->inodes) = (struct inode){
+    struct inode inode = {
         .node = node,
         .children = le32(value, CHILDREN),
         .number = number,
-        .size = data_size(bytes_from(value, FIELDS)),
-        .modified = nanoseconds / second - (nanoseconds % second < 0),
+        .modified = apfs_seconds(value, MODIFIED),
         .type = type,
         .is_compressed = type == INODE_FILE && le32(value, BSD_FLAGS) & COMPRESSED_FLAG,
+        .is_linked = type != INODE_FOLDER && le32(value, CHILDREN) > 1,
     };
+    take_sizes(&inode, bytes_from(value, FIELDS));
+    *ARRAY_ADD(&reading->volume->inodes) = inode;
 }
 
 /* Stored lengths count a final zero. */
@@ -79,14 +90,18 @@ static void take_attribute(struct reading *reading, uint32_t node, uint64_t inod
     enum { IS_STREAM = 1 };
     struct bytes name = text_at(key, KEY_HEADER + 2, le16(key, KEY_HEADER));
     bool is_stream = le16(value, 0) & IS_STREAM;
-    /* That is its content, or else the number of its stream and then the stream's size. */
+    /* That is its content, or else its stream's number, size and allocated size. */
     struct bytes data = bytes_from(value, 4);
+    if (is_stream && (BYTES_ARE(name, "com.apple.ResourceFork") || BYTES_ARE(name, "com.apple.decmpfs"))) {
+        *ARRAY_ADD(&reading->fork_sizes) = (struct fact){node, inode, .value = le64(data, 16)};
+    }
     if (BYTES_ARE(name, "com.apple.fs.symlink")) {
         uint64_t stored_length = is_stream ? le64(data, 8) : le16(value, 2);
-        *ARRAY_ADD(&reading->link_lengths) = (struct fact){node, inode, stored_length - (stored_length > 0)};
+        *ARRAY_ADD(&reading->link_lengths) =
+            (struct fact){node, inode, .value = stored_length - (stored_length > 0)};
     } else if (BYTES_ARE(name, "com.apple.decmpfs")) {
         *ARRAY_ADD(&reading->compressed) =
-            is_stream ? (struct compressed){node, .is_outside = true, inode, le64(data, 0), {0}}
+            is_stream ? (struct compressed){node, .is_outside = true, inode, .place = le64(data, 0)}
                       : compressed_inside(node, inode, data);
     }
 }
@@ -111,12 +126,12 @@ static void take_record(void *context, uint32_t node, struct bytes key, struct b
         break;
     case RECORD_STREAM:
         if (!follows_its_inode(reading->volume, node, number)) {
-            *ARRAY_ADD(&reading->streams) = (struct fact){node, number, 0};
+            *ARRAY_ADD(&reading->streams) = (struct fact){node, .owner = number};
         }
         break;
     case RECORD_EXTENT:
         if (le64(key, KEY_HEADER) == 0 && !follows_its_inode(reading->volume, node, number)) {
-            *ARRAY_ADD(&reading->first_blocks) = (struct fact){node, number, le64(value, 8)};
+            *ARRAY_ADD(&reading->first_blocks) = (struct fact){node, number, le64(value, 8), le64(value, 16)};
         }
         break;
     }
@@ -129,6 +144,12 @@ static void complete_inodes(const struct reading *reading) {
         if (inode && inode->type == INODE_SYMLINK) {
             inode->size = length.value;
             inode->size_node = length.node;
+        }
+    }
+    for (size_t i = 0; i < reading->fork_sizes.count; i++) {
+        struct inode *inode = volume_inode(reading->volume, reading->fork_sizes.at[i].owner);
+        if (inode) {
+            inode->used += reading->fork_sizes.at[i].value;
         }
     }
     for (size_t i = 0; i < reading->streams.count; i++) {
@@ -159,21 +180,23 @@ static void locate_headers(const struct apfs_checkpoint *checkpoint, struct read
             .map_leaf = blocks->at[index].node,
         };
         attribute->node = volume_add_node(reading->volume, block);
+        attribute->sector = blocks->at[index].crypto_id * (checkpoint->block_size / CIPHER_SECTOR);
     }
 }
 
 void apfs_files_read(const struct apfs_checkpoint *checkpoint, struct volume *volume, const apfs_map *map,
                      uint64_t root, bool hashed_names) {
     struct reading reading = {.volume = volume, .hashed_names = hashed_names};
-    apfs_tree_read(checkpoint, volume, map, root, take_record, &reading);
+    apfs_tree_read(checkpoint, volume, map, APFS_FILE_TREE, root, take_record, &reading);
     VOLUME_ORDER(volume, &volume->inodes);
     VOLUME_ORDER(volume, &volume->entries);
     VOLUME_ORDER(volume, &reading.first_blocks);
     volume_check_order(volume);
     complete_inodes(&reading);
     locate_headers(checkpoint, &reading);
-    compressed_set_sizes(checkpoint->reader, volume, &reading.compressed);
+    compressed_set_sizes(checkpoint->reader, volume, &reading.compressed, checkpoint->key);
     free(reading.compressed.at);
+    free(reading.fork_sizes.at);
     free(reading.link_lengths.at);
     free(reading.streams.at);
     free(reading.first_blocks.at);

@@ -11,7 +11,10 @@ enum apfs_type {
     APFS_CHECKPOINT_MAP = 12,
     APFS_VOLUME = 13,
     APFS_FILE_TREE = 14,
+    APFS_SNAPSHOT_TREE = 16,
 };
+
+enum { APFS_SMALLEST_BLOCK = 4096, APFS_LARGEST_BLOCK = 65536 };
 
 /** Offsets in the header. */
 enum { APFS_ID = 8, APFS_TRANSACTION = 16, APFS_TYPE = 24, APFS_SUBTYPE = 28 };
@@ -21,7 +24,14 @@ struct apfs_checkpoint {
     struct reader *reader;
     uint32_t block_size;
     uint64_t transaction;
+    const unsigned char *key; /* of the volume that is being read, if it is encrypted */
 };
+
+/** A stored time, in whole seconds since 1970. */
+static inline int64_t apfs_seconds(struct bytes record, size_t offset) {
+    const int64_t second = 1000000000, nanoseconds = (int64_t)le64(record, offset);
+    return nanoseconds / second - (nanoseconds % second < 0);
+}
 
 /** Whether a block's Fletcher checksum is right. */
 bool apfs_object_is_intact(struct bytes block);

@@ -1,6 +1,8 @@
 /* Apple File System Reference, "B-Trees" and "Object Maps". */
 #include "scan/apfs_tree.h"
 
+#include "scan/cipher.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -10,11 +12,12 @@ enum { INFO_SIZE = 40, INFO_RECORDS = 24 };
 enum { HAS_FIXED_SIZES = 4, HIGHEST_LEVEL = 32 };
 
 /* omap_phys_t, omap_key_t and omap_val_t. */
-enum { MAP_TREE = 48, MAP_KEY_SIZE = 16, MAP_VALUE_SIZE = 16, MAPPING_DELETED = 1 };
+enum { MAP_TREE = 48, MAP_KEY_SIZE = 16, MAP_VALUE_SIZE = 16, MAPPING_DELETED = 1, MAPPING_ENCRYPTED = 4 };
 
 /* A pointer in the node `node` to the object `id`. */
 struct child {
     uint32_t node;
+    bool is_encrypted;
     uint64_t id;
 };
 
@@ -23,7 +26,8 @@ typedef ARRAY(struct child) child_list;
 struct descent {
     const struct apfs_checkpoint *checkpoint;
     struct volume *volume;
-    const apfs_map *map; /* NULL for the object map's own tree, whose pointers are addresses */
+    const apfs_map *map; /* NULL for a physical tree, whose pointers are addresses */
+    enum apfs_type type;
     apfs_visitor *visit;
     void *context;
     child_list current;  /* the nodes of this level, in key order */
@@ -50,7 +54,7 @@ static void take_records(struct descent *descent, uint32_t node, struct bytes bl
         size_t from_end = le16(table, fixed ? 4 * i + 2 : 8 * i + 4);
         struct bytes value = bytes_part(area, area.size - from_end, value_size);
         if (descent->level) {
-            *ARRAY_ADD(&descent->below) = (struct child){node, le64(value, 0)};
+            *ARRAY_ADD(&descent->below) = (struct child){node, .id = le64(value, 0)};
         } else {
             descent->records_due--;
             descent->visit(descent->context, node, key, value);
@@ -61,15 +65,19 @@ static void take_records(struct descent *descent, uint32_t node, struct bytes bl
 /* Levels fall by one and no level holds a block twice, so a damaged tree cannot make the descent loop. */
 static void take_node(void *context, const struct piece *piece, struct bytes block) {
     struct descent *descent = context;
+    if (descent->current.at[piece->tag].is_encrypted && descent->checkpoint->key) {
+        static unsigned char plain[APFS_LARGEST_BLOCK];
+        block.data = memcpy(plain, block.data, block.size);
+        cipher_decrypt(descent->checkpoint->key, piece->offset / CIPHER_SECTOR, plain, block.size);
+    }
     apfs_object_check(descent->checkpoint, block, piece->offset, descent->current.at[piece->tag].id,
                       descent->at_root ? APFS_TREE_ROOT : APFS_TREE_NODE);
     if (descent->at_root) {
         descent->level = le16(block, NODE_LEVEL);
         descent->records_due = le64(block, block.size - INFO_SIZE + INFO_RECORDS);
     }
-    if (le32(block, APFS_SUBTYPE) != (descent->map ? APFS_FILE_TREE : APFS_OBJECT_MAP) ||
-        le16(block, NODE_LEVEL) != descent->level || descent->level > HIGHEST_LEVEL ||
-        piece->offset == descent->last_offset) {
+    if (le32(block, APFS_SUBTYPE) != descent->type || le16(block, NODE_LEVEL) != descent->level ||
+        descent->level > HIGHEST_LEVEL || piece->offset == descent->last_offset) {
         damage_found("block %" PRIu64 " is out of place in its tree", piece->offset / piece->size);
     }
     descent->last_offset = piece->offset;
@@ -86,22 +94,26 @@ static void read_level(struct descent *descent) {
         struct apfs_mapping place = {.address = child.id};
         if (descent->map) {
             place = *apfs_map_find(descent->map, child.id);
+            descent->current.at[i].is_encrypted = place.flags & MAPPING_ENCRYPTED;
         }
         uint64_t offset = reader_offset(reader, place.address, size);
         struct node node = {offset, size, child.node, place.node, .rank = descent->first_node + i};
         volume_add_node(descent->volume, node);
         *ARRAY_ADD(&pieces) = (struct piece){offset, size, i};
     }
+    static const char *const names[] = {[APFS_OBJECT_MAP] = "object map",
+                                        [APFS_FILE_TREE] = "file-system tree",
+                                        [APFS_SNAPSHOT_TREE] = "list of snapshots"};
     char what[64];
     snprintf(what, sizeof what, "the %s of the %s", descent->at_root || descent->level ? "index" : "leaves",
-             descent->map ? "file-system tree" : "object map");
+             names[descent->type]);
     descent->last_offset = UINT64_MAX;
     reader_sweep(reader, what, &pieces, take_node, descent);
     free(pieces.at);
 }
 
 static void descend(struct descent descent, uint64_t root) {
-    *ARRAY_ADD(&descent.below) = (struct child){NO_NODE, root};
+    *ARRAY_ADD(&descent.below) = (struct child){NO_NODE, .id = root};
     for (descent.at_root = true; descent.below.count; descent.at_root = false, descent.level--) {
         VOLUME_ORDER(descent.volume, &descent.below);
         descent.current = descent.below;
@@ -115,8 +127,8 @@ static void descend(struct descent descent, uint64_t root) {
 }
 
 void apfs_tree_read(const struct apfs_checkpoint *checkpoint, struct volume *volume, const apfs_map *map,
-                    uint64_t root, apfs_visitor *visit, void *context) {
-    descend((struct descent){checkpoint, volume, map, visit, .context = context}, root);
+                    enum apfs_type type, uint64_t root, apfs_visitor *visit, void *context) {
+    descend((struct descent){checkpoint, volume, map, type, visit, .context = context}, root);
 }
 
 struct map_reading {
@@ -138,7 +150,7 @@ static void take_mapping(void *context, uint32_t node, struct bytes key, struct 
 apfs_map apfs_map_read(const struct apfs_checkpoint *checkpoint, struct volume *volume, uint64_t address) {
     uint64_t root = le64(apfs_object_read(checkpoint, address, address, APFS_OBJECT_MAP), MAP_TREE);
     struct map_reading reading = {.transaction = checkpoint->transaction};
-    descend((struct descent){checkpoint, volume, NULL, take_mapping, .context = &reading}, root);
+    apfs_tree_read(checkpoint, volume, NULL, APFS_OBJECT_MAP, root, take_mapping, &reading);
 
     apfs_map map = reading.map;
     VOLUME_ORDER(volume, &map);

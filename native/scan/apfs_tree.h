@@ -23,6 +23,6 @@ apfs_map apfs_map_read(const struct apfs_checkpoint *checkpoint, struct volume *
 /** The current version of an object, which must exist. */
 const struct apfs_mapping *apfs_map_find(const apfs_map *map, uint64_t id);
 
-/** Read the file-system tree whose root is the object `root`, and add its nodes to `volume`. */
+/** Read the tree whose root is the object `root`, and add its nodes to `volume`. `map` may be NULL. */
 void apfs_tree_read(const struct apfs_checkpoint *checkpoint, struct volume *volume, const apfs_map *map,
-                    uint64_t root, apfs_visitor *visit, void *context);
+                    enum apfs_type type, uint64_t root, apfs_visitor *visit, void *context);

@@ -1,56 +1,42 @@
 #include "scan/cache.h"
 
-/* The held nodes form a ring through one further link, which lies between the newest and the oldest. */
-struct link {
-    uint32_t older;
-    uint32_t newer;
-};
-
-struct cache {
-    const struct volume *volume;
-    uint64_t limit;
-    uint64_t bytes;
-    uint32_t end;
-    bool *held;
-    struct link *links;
-};
-
-struct cache *cache_new(const struct volume *volume, uint64_t bytes) {
-    struct cache *cache = must_calloc(1, sizeof *cache);
-    *cache = (struct cache){.volume = volume, .limit = bytes, .end = (uint32_t)volume->nodes.count};
-    cache->held = must_calloc(volume->nodes.count, sizeof *cache->held);
-    cache->links = must_calloc(volume->nodes.count + 1, sizeof *cache->links);
-    cache->links[cache->end] = (struct link){cache->end, cache->end};
+struct cache cache_new(const struct volume *volume, uint64_t capacity) {
+    struct cache cache = {volume->nodes.at, .holds = must_calloc(volume->nodes.count, sizeof *cache.holds)};
+    uint64_t needed = 0;
+    for (size_t i = 0; i < volume->nodes.count; i++) {
+        needed += volume->nodes.at[i].size;
+    }
+    if (capacity && capacity < needed) {
+        cache.room = (int64_t)capacity;
+        cache.ring = must_calloc(volume->nodes.count, sizeof *cache.ring);
+    }
     return cache;
 }
 
 static void drop(struct cache *cache, uint32_t node) {
-    struct link link = cache->links[node];
-    cache->links[link.older].newer = link.newer;
-    cache->links[link.newer].older = link.older;
-    cache->held[node] = false;
-    cache->bytes -= cache->volume->nodes.at[node].size;
+    struct neighbours own = cache->ring[node];
+    cache->ring[own.older].newer = own.newer;
+    cache->ring[own.newer].older = own.older;
+    cache->room += cache->nodes[node].size;
+    cache->holds[node] = false;
 }
 
-bool cache_use(struct cache *cache, uint32_t node) {
-    bool was_held = cache->held[node];
-    if (was_held) {
+void cache_use(struct cache *cache, uint32_t node) {
+    if (cache->ring && cache->holds[node]) {
         drop(cache, node);
     }
-    struct link *end = &cache->links[cache->end];
-    cache->links[node] = (struct link){.older = end->older, .newer = cache->end};
-    cache->links[end->older].newer = node;
-    end->older = node;
-    cache->held[node] = true;
-    cache->bytes += cache->volume->nodes.at[node].size;
-    while (cache->limit && cache->bytes > cache->limit && end->newer != node) {
-        drop(cache, end->newer);
+    cache->holds[node] = true;
+    if (cache->ring) {
+        uint32_t newest = cache->ring[NO_NODE].older;
+        cache->ring[node] = (struct neighbours){.older = newest, .newer = NO_NODE};
+        cache->ring[newest].newer = cache->ring[NO_NODE].older = node;
+        for (cache->room -= cache->nodes[node].size; cache->room < 0;) {
+            drop(cache, cache->ring[NO_NODE].newer);
+        }
     }
-    return was_held;
 }
 
 void cache_free(struct cache *cache) {
-    free(cache->held);
-    free(cache->links);
-    free(cache);
+    free(cache->holds);
+    free(cache->ring);
 }

@@ -1,15 +1,22 @@
-/* Which nodes a driver still holds in memory, if it drops the one that it used longest ago. */
+/* A driver's cache of a volume's nodes. When it is full, it drops the one that was used longest ago. */
 #pragma once
 
 #include "scan/volume.h"
 
-struct cache;
+struct cache {
+    const struct node *nodes;
+    bool *holds;  /* for each node */
+    int64_t room; /* in bytes */
+    struct neighbours {
+        uint32_t older;
+        uint32_t newer;
+    } *ring; /* for each node, with NO_NODE between the newest and the oldest; NULL if all nodes fit */
+};
 
-/** A cache of `bytes` for the nodes of `volume`, which must outlive it. With 0 it forgets nothing. */
-struct cache *cache_new(const struct volume *volume, uint64_t bytes);
+/** An empty cache of `capacity` bytes, or without a limit if that is 0. */
+struct cache cache_new(const struct volume *volume, uint64_t capacity);
 
-/** Use a node, and say whether it was held already. It is held afterwards. */
-bool cache_use(struct cache *cache, uint32_t node);
+/** Make a node the newest in the cache. */
+void cache_use(struct cache *cache, uint32_t node);
 
-/** Free the cache. */
 void cache_free(struct cache *cache);

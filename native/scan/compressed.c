@@ -1,5 +1,7 @@
 #include "scan/compressed.h"
 
+#include "scan/cipher.h"
+
 #include <inttypes.h>
 
 struct compressed compressed_inside(uint32_t node, uint64_t inode, struct bytes content) {
@@ -19,7 +21,8 @@ static void take_header(void *context, const struct piece *piece, struct bytes b
     memcpy(attributes->at[piece->tag].header, bytes.data, COMPRESSED_HEADER);
 }
 
-void compressed_set_sizes(struct reader *reader, struct volume *volume, compressed_list *attributes) {
+void compressed_set_sizes(struct reader *reader, struct volume *volume, compressed_list *attributes,
+                          const unsigned char *key) {
     piece_list outside = {0};
     for (size_t i = 0; i < attributes->count; i++) {
         if (attributes->at[i].is_outside && compressed_applies(volume, &attributes->at[i])) {
@@ -31,13 +34,18 @@ void compressed_set_sizes(struct reader *reader, struct volume *volume, compress
     free(outside.at);
 
     for (size_t i = 0; i < attributes->count; i++) {
-        const struct compressed *attribute = &attributes->at[i];
+        struct compressed *attribute = &attributes->at[i];
         if (!compressed_applies(volume, attribute)) {
             continue;
         }
+        if (key && attribute->is_outside) {
+            cipher_decrypt(key, attribute->sector, attribute->header, COMPRESSED_HEADER);
+        }
         struct bytes header = {attribute->header, COMPRESSED_HEADER};
         if (!BYTES_HAVE(header, 0, "fpmc")) {
-            damage_found("compressed file %" PRIu64 " has no valid header", attribute->inode);
+            DAMAGE_MINOR("It counts as empty, as do any others.",
+                         "compressed file %" PRIu64 " has no valid header", attribute->inode);
+            continue;
         }
         struct inode *inode = volume_inode(volume, attribute->inode);
         inode->size = le64(header, 8);

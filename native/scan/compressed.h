@@ -16,6 +16,7 @@ struct compressed {
     bool is_outside;
     uint64_t inode;
     uint64_t place; /* if it is outside: its stream on APFS, and its offset on HFS+ */
+    uint64_t sector; /* if it is outside and encrypted: the number that its first sector is encrypted with */
     unsigned char header[COMPRESSED_HEADER];
 };
 
@@ -27,5 +28,9 @@ struct compressed compressed_inside(uint32_t node, uint64_t inode, struct bytes 
 /** Whether the file has the flag. Without it, the attribute means nothing. */
 bool compressed_applies(const struct volume *volume, const struct compressed *attribute);
 
-/** Set the files' sizes. Headers outside the tree are read in one sweep, each from the start of its node. */
-void compressed_set_sizes(struct reader *reader, struct volume *volume, compressed_list *attributes);
+/**
+ * Set the files' sizes. Headers outside the tree are read in one sweep, each from the start of its node, and
+ * are decrypted if there is a `key`.
+ */
+void compressed_set_sizes(struct reader *reader, struct volume *volume, compressed_list *attributes,
+                          const unsigned char *key);

@@ -6,13 +6,15 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MOST_WATCHED = 2 };
+enum { MOST_WATCHED = 2, KINDS_OF_WARNING = 16 };
 
 struct watched {
     uint64_t offset;
     uint64_t size;
     uint64_t hash;
 };
+
+bool damage_lenient;
 
 static struct image *concerned;
 static struct watched watched[MOST_WATCHED];
@@ -60,4 +62,21 @@ void damage_found(const char *format, ...) {
     damage_require_unchanged();
     fail("%s is damaged: %s. Check it with Disk Utility's First Aid, or with fsck.", image_path(concerned),
          what);
+}
+
+void damage_warn(const char *format, ...) {
+    static const char *printed[KINDS_OF_WARNING];
+    size_t slot = 0;
+    while (slot + 1 < KINDS_OF_WARNING && printed[slot] && printed[slot] != format) {
+        slot++;
+    }
+    if (printed[slot] != format) {
+        printed[slot] = format;
+        fprintf(stderr, "%s: %s ", fail_program, image_path(concerned));
+        va_list arguments;
+        va_start(arguments, format);
+        vfprintf(stderr, format, arguments);
+        va_end(arguments);
+        fputc('\n', stderr);
+    }
 }

@@ -10,7 +10,7 @@
 enum { HEADER_OFFSET = 1024, HEADER_SIZE = 512 };
 enum { ATTRIBUTES = 4, LAST_MOUNTED_BY = 8, JOURNAL_INFO = 12, BLOCK_SIZE = 40, BLOCK_COUNT = 44 };
 enum { EXTENTS_FORK = 192, CATALOG_FORK = 272, ATTRIBUTES_FORK = 352 };
-enum { UNMOUNTED = 1 << 8, INCONSISTENT = 1 << 11, JOURNALED = 1 << 13 };
+enum { UNMOUNTED = 1 << 8, IN_USE = 1 << 11, JOURNALED = 1 << 13, FOUND_DAMAGED = 1 << 14 };
 
 /* HFSPlusForkData, and the numbers of the volume's own files. */
 enum { FORK_BLOCKS = 12, FORK_EXTENTS = 16, EXTENTS_PER_RECORD = 8, EXTENT_RECORD_SIZE = 64 };
@@ -108,7 +108,7 @@ static void read_compressed_sizes(struct hfs *hfs) {
     if (needed && be32(hfs->header, ATTRIBUTES_FORK + FORK_BLOCKS)) {
         struct hfs_file attributes = open_file(hfs, "the attributes file", ATTRIBUTES_FORK, ATTRIBUTES_FILE);
         hfs_tree_read(hfs->reader, hfs->volume, &attributes, take_attribute, hfs);
-        compressed_set_sizes(hfs->reader, hfs->volume, &hfs->compressed);
+        compressed_set_sizes(hfs->reader, hfs->volume, &hfs->compressed, NULL);
         free(attributes.extents.at);
     }
 }
@@ -128,7 +128,7 @@ static bool journal_is_pending(const struct hfs *hfs) {
 }
 
 /* HFS+ is changed in place, so only a volume that is at rest from start to end can be trusted. */
-struct volume *hfs_read(struct reader *reader) {
+struct volume *hfs_read(struct reader *reader, const struct volume_options *options) {
     unsigned char header[HEADER_SIZE];
     damage_watch(reader->partition.offset + HEADER_OFFSET, HEADER_SIZE);
     memcpy(header, reader_read(reader, HEADER_OFFSET, HEADER_SIZE).data, HEADER_SIZE);
@@ -141,16 +141,22 @@ struct volume *hfs_read(struct reader *reader) {
     }
     reader_limit(reader, be32(hfs.header, BLOCK_COUNT), size);
     memcpy(volume->written_by, header + LAST_MOUNTED_BY, 4);
-    if (!(attributes & UNMOUNTED) || attributes & INCONSISTENT ||
+    if (!(attributes & UNMOUNTED) || attributes & IN_USE ||
         (attributes & JOURNALED && journal_is_pending(&hfs))) {
         volume->refusal = "It is mounted, or was not unmounted cleanly. Unmount it; or, if it is not "
                           "mounted, check it with Disk Utility's First Aid or with fsck.";
+    } else if (attributes & FOUND_DAMAGED) {
+        DAMAGE_MINOR("Run Disk Utility's First Aid on it.", "a driver has marked %s as inconsistent",
+                     "its HFS+ volume");
+    }
+    if (volume->refusal || options->only_identity) {
         return volume;
     }
 
     struct hfs_file catalog = open_file(&hfs, "the catalog", CATALOG_FORK, CATALOG_FILE);
     uint8_t comparison = hfs_catalog_read(reader, volume, &catalog, size, attributes & JOURNALED);
     volume->case_sensitive = is_hfsx && comparison == BINARY_COMPARISON;
+    volume->looks_up_compressed = true;
     read_compressed_sizes(&hfs);
     damage_require_unchanged();
     free(catalog.extents.at);

@@ -5,4 +5,4 @@
 #include "scan/volume.h"
 
 /** Read the volume, or give its `refusal`. */
-struct volume *hfs_read(struct reader *reader);
+struct volume *hfs_read(struct reader *reader, const struct volume_options *options);

@@ -11,7 +11,8 @@ enum { RECORD_FOLDER = 1, RECORD_FILE = 2, RECORD_FOLDER_THREAD = 3, RECORD_FILE
 
 /* HFSPlusCatalogFolder and HFSPlusCatalogFile. */
 enum { FLAGS = 2, VALENCE = 4, NUMBER = 8, MODIFIED = 16, OWNER_FLAGS = 41, MODE = 42, LINK_NUMBER = 44 };
-enum { TYPE_AND_CREATOR = 48, DATA_SIZE = 88, DATA_BLOCKS = 100, HAS_LINK_CHAIN = 0x20 };
+enum { TYPE_AND_CREATOR = 48, DATA_SIZE = 88, DATA_BLOCKS = 100, RESOURCE_BLOCKS = 180 };
+enum { HAS_LINK_CHAIN = 0x20 };
 
 enum { ROOT_PARENT = 1, LONGEST_NAME = 255 };
 
@@ -78,8 +79,9 @@ static void describe_file(struct reading *reading, struct inode *inode, struct b
     /* Mac OS 9 left the mode at zero. */
     inode->type = be16(value, MODE) >> 12 ? volume_type_of(be16(value, MODE)) : INODE_FILE;
     inode->size = be64(value, DATA_SIZE);
-    inode->is_compressed = byte_at(value, OWNER_FLAGS) & COMPRESSED_FLAG;
+    inode->is_compressed = (byte_at(value, OWNER_FLAGS) & COMPRESSED_FLAG) != 0;
     uint64_t allocated = (uint64_t)be32(value, DATA_BLOCKS) * reading->block_size;
+    inode->used = allocated + (uint64_t)be32(value, RESOURCE_BLOCKS) * reading->block_size;
     if (inode->type == INODE_FOLDER || inode->size > allocated) {
         damage_found("file %" PRIu64 " has a folder's mode, or more bytes than its blocks", inode->number);
     }
@@ -138,7 +140,8 @@ static void attach_threads(const struct reading *reading) {
     }
     for (size_t i = 0; i < reading->volume->inodes.count; i++) {
         if (reading->volume->inodes.at[i].extra_node == NO_NODE) {
-            damage_found("file %" PRIu64 " has no thread record", reading->volume->inodes.at[i].number);
+            DAMAGE_MINOR("It is listed all the same, as are any others.",
+                         "file %" PRIu64 " has no thread record", reading->volume->inodes.at[i].number);
         }
     }
 }
@@ -165,6 +168,8 @@ static link_list take_private_entries(struct volume *volume, bool journaled) {
         if (strcmp(name, FILE_LINKS) == 0 || strcmp(name, FOLDER_LINKS) == 0) {
             entry->is_private = true;
             add_targets(volume, entry->inode, strcmp(name, FOLDER_LINKS) == 0, &targets);
+        } else if (strcmp(name, "Backups.backupdb") == 0) {
+            volume->is_time_machine = true;
         } else if (journaled) {
             entry->is_private = strcmp(name, ".journal") == 0 || strcmp(name, ".journal_info_block") == 0;
         }
@@ -185,10 +190,14 @@ static void resolve_links(struct volume *volume, link_list *links, link_list *ta
         struct entry *entry = &volume->entries.at[i];
         const struct link *link = link_from(links, entry->inode);
         const struct link *target = link ? link_from(targets, link->to) : NULL;
-        if (link && !target) {
-            damage_found("hard link %" PRIu64 " has lost its target", entry->inode);
+        if (target) {
+            entry->inode = target->to;
+            volume_inode(volume, target->to)->is_linked = true;
+        } else if (link) {
+            DAMAGE_MINOR("It is left out, as are any others.", "hard link %" PRIu64 " has lost its target",
+                         entry->inode);
+            entry->is_private = true;
         }
-        entry->inode = target ? target->to : entry->inode;
     }
 }
 

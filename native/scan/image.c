@@ -2,6 +2,9 @@
 
 #include "lib/fail.h"
 #include "lib/io.h"
+#include "lib/json.h"
+#include "scan/bundle.h"
+#include "scan/formats.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,85 +15,56 @@
 /* A multiple of every disk's sector. Offsets, lengths and the buffer's address all keep to it. */
 #define ALIGNMENT ((size_t)4096)
 
-#define LARGEST_DEVICE ((uint64_t)1 << 62)
-
 struct image {
     const char *path;
-    int fd;
+    enum { RAW, BUNDLE, PACKED } form;
+    int fd; /* of a raw image, or of the unpacker's pipe once it is open; otherwise -1 */
+    const char *unpacker;
+    struct info geometry;
     uint64_t size;
     unsigned char *buffer; /* the first aligned address in `memory` */
     unsigned char memory[IMAGE_LARGEST_READ + 3 * ALIGNMENT];
 };
 
-static _Noreturn void refuse_format(const char *path, const char *format) {
-    fail("%s is %s, and only raw images and devices can be read. On a Mac, run "
-         "`hdiutil attach -readonly -nomount` on it, and scan the /dev/rdiskN that this makes.",
-         path, format);
-}
-
-/* A UDIF trailer follows a raw image too. Only then is the data as long as the disk that it stands for. */
-static bool is_packed_udif(struct image *image) {
-    enum { TRAILER = 512, DATA_LENGTH = 32, SECTOR_COUNT = 492 };
-    if (image->size < TRAILER || image->size == LARGEST_DEVICE) {
-        return false;
+static void open_raw(struct image *image) {
+    image->fd = open(image->path, O_RDONLY | O_CLOEXEC);
+    if (image->fd < 0 && errno == EBUSY) {
+        fail("%s is busy, so it is mounted. Unmount it, and scan it again.", image->path);
     }
-    struct bytes trailer = image_read(image, image->size - TRAILER, TRAILER);
-    return BYTES_HAVE(trailer, 0, "koly") && be64(trailer, DATA_LENGTH) != be64(trailer, SECTOR_COUNT) * 512;
-}
-
-static void require_raw(struct image *image) {
-    struct bytes start = image_read(image, 0, 8);
-    if (BYTES_HAVE(start, 0, "encrcdsa")) {
-        refuse_format(image->path, "an encrypted disk image");
+    if (image->fd < 0) {
+        fail_errno("open", image->path);
     }
-    if (BYTES_HAVE(start, 0, "sprs")) {
-        refuse_format(image->path, "a sparse disk image (UDSP)");
-    }
-    if (BYTES_HAVE(start, 0, "shdw")) {
-        refuse_format(image->path, "an ASIF disk image");
-    }
-    if (BYTES_HAVE(start, 0, "\x1f\x8b\x08")) {
-        fail("%s is compressed with gzip. Unpack it with gunzip, and scan the result.", image->path);
-    }
-    if (is_packed_udif(image)) {
-        refuse_format(image->path, "a compressed disk image (UDZO or the like)");
+    if (image->unpacker && formats_is_packed(image)) {
+        io_close(image->fd, image->path);
+        image->fd = -1;
+        image->form = PACKED;
+        image->size = IMAGE_UNKNOWN_SIZE;
+    } else {
+        formats_require_raw(image);
     }
 }
 
-static uint64_t size_of(const char *path) {
+struct image *image_open(const char *path, const char *unpacker) {
+    struct image *image = must_calloc(1, sizeof *image);
+    image->path = path;
+    image->fd = -1;
+    image->unpacker = unpacker;
+    image->buffer = image->memory + -(uintptr_t)image->memory % ALIGNMENT;
+    damage_concerns(image);
     struct stat status;
     if (stat(path, &status) != 0) {
         fail_errno("open", path);
     }
-    if (S_ISREG(status.st_mode)) {
-        return (uint64_t)status.st_size;
+    if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode) || S_ISCHR(status.st_mode)) {
+        image->size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : IMAGE_UNKNOWN_SIZE;
+        open_raw(image);
+    } else if (S_ISDIR(status.st_mode) && bundle_inspect(path, &image->geometry)) {
+        image->form = BUNDLE;
+        image->size = image->geometry.size;
+    } else {
+        fail("%s is neither an image file nor a device. To scan a volume, unmount it and name its device.",
+             path);
     }
-    if (S_ISBLK(status.st_mode) || S_ISCHR(status.st_mode)) {
-        return LARGEST_DEVICE;
-    }
-    char *bands = must_format("%s/bands", path);
-    bool is_bundle = stat(bands, &status) == 0;
-    free(bands);
-    if (is_bundle) {
-        refuse_format(path, "a sparse bundle");
-    }
-    fail("%s is neither an image file nor a device. To scan a volume, unmount it and name its device.", path);
-}
-
-struct image *image_open(const char *path) {
-    struct image *image = must_calloc(1, sizeof *image);
-    image->path = path;
-    image->size = size_of(path);
-    image->buffer = image->memory + -(uintptr_t)image->memory % ALIGNMENT;
-    image->fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (image->fd < 0 && errno == EBUSY) {
-        fail("%s is busy, so it is mounted. Unmount it, and scan it again.", path);
-    }
-    if (image->fd < 0) {
-        fail_errno("open", path);
-    }
-    damage_concerns(image);
-    require_raw(image);
     return image;
 }
 
@@ -98,12 +72,39 @@ const char *image_path(const struct image *image) {
     return image->path;
 }
 
+const char *image_form(const struct image *image) {
+    static const char *const names[] = {[RAW] = "raw", [BUNDLE] = "bundle", [PACKED] = "packed"};
+    return names[image->form];
+}
+
 uint64_t image_size(const struct image *image) {
     return image->size;
 }
 
+static size_t ask_unpacker(struct image *image, uint64_t offset, size_t size) {
+    json_text("kind", "read");
+    json_count("offset", offset);
+    json_count("size", size);
+    json_end();
+    if (image->fd < 0) {
+        image->fd = io_open(image->unpacker, O_RDONLY);
+    }
+    uint64_t count;
+    if (io_read(image->fd, &count, sizeof count, image->unpacker) != sizeof count || count > size ||
+        io_read(image->fd, image->buffer, (size_t)count, image->unpacker) != count) {
+        fail("the unpacker of %s has stopped", image->path);
+    }
+    return (size_t)count;
+}
+
 /* A read that stops between two boundaries has met the end. io_read_at() would go on from there. */
 static size_t read_aligned(struct image *image, uint64_t offset, size_t size) {
+    if (image->form == BUNDLE) {
+        return bundle_read(image->path, image->geometry, image->buffer, offset, size);
+    }
+    if (image->form == PACKED) {
+        return ask_unpacker(image, offset, size);
+    }
     size_t done = 0;
     while (done < size && done % ALIGNMENT == 0) {
         ssize_t got = pread(image->fd, image->buffer + done, size - done, (off_t)(offset + done));
@@ -129,6 +130,8 @@ struct bytes image_read(struct image *image, uint64_t offset, size_t size) {
 }
 
 void image_close(struct image *image) {
-    io_close(image->fd, image->path);
+    if (image->fd >= 0) {
+        io_close(image->fd, image->path);
+    }
     free(image);
 }

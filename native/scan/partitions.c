@@ -1,4 +1,4 @@
-/* GUID maps follow the UEFI specification, section 5.3; Apple's, Inside Macintosh: Devices, chapter 3. */
+/* MBR and GUID maps follow chapter 5 of the UEFI specification; Apple's, Inside Macintosh: Devices. */
 #include "scan/partitions.h"
 
 #include <inttypes.h>
@@ -10,12 +10,16 @@
 #define HFS_GUID "\x00\x53\x46\x48\x00\x00" APPLE_GUID
 #define CORE_STORAGE_GUID "\x72\x6f\x74\x53\x67\x61" APPLE_GUID
 
-enum { HFS_HEADER = 1024, MOST_APPLE_PARTITIONS = 256 };
+enum { HFS_HEADER = 1024, MOST_PARTITIONS = 256 };
 
 static void add(partition_list *found, struct image *image, struct partition partition) {
     uint64_t end = image_size(image);
     if (partition.offset > end || partition.size > end - partition.offset) {
-        fail("%s ends before its partition does, so it was cut short. Copy it again.", image_path(image));
+        if (!damage_lenient) {
+            fail("%s ends before its partition does, so it was cut short. Copy it again.", image_path(image));
+        }
+        damage_warn("ends %" PRIu64 " bytes before its partition does. Any file's data there is missing.",
+                    partition.offset + partition.size - end);
     }
     *ARRAY_ADD(found) = partition;
 }
@@ -32,15 +36,23 @@ static bool probe(partition_list *found, struct image *image, uint64_t offset, u
         enum { BLOCK_SIZE = 20, FIRST_SECTOR = 28, SIGNATURE = 124, START = 126, COUNT = 128 };
         struct bytes wrapper = bytes_from(start, HFS_HEADER);
         if (!BYTES_HAVE(wrapper, SIGNATURE, "H+")) {
-            fail("%s holds the original HFS, and only HFS+ and APFS can be read.", image_path(image));
+            add(found, image, (struct partition){PARTITION_CLASSIC_HFS, offset, size});
+            return true;
         }
         uint64_t block = be32(wrapper, BLOCK_SIZE);
         uint64_t inner = offset + be16(wrapper, FIRST_SECTOR) * 512u + be16(wrapper, START) * block;
         add(found, image, (struct partition){PARTITION_HFS, inner, be16(wrapper, COUNT) * block});
+    } else if (BYTES_HAVE(start, 88, "CS") && BYTES_HAVE(start, 8, "\1\0")) {
+        add(found, image, (struct partition){PARTITION_CORE_STORAGE, offset, size});
     } else {
         return false;
     }
     return true;
+}
+
+static void lost_signature(uint64_t offset) {
+    DAMAGE_MINOR("It is left out.", "the partition at byte %" PRIu64 " has lost its file system's signature",
+                 offset);
 }
 
 static uint32_t crc32_of(struct bytes bytes) {
@@ -72,7 +84,7 @@ static void take_guid_entry(partition_list *found, struct image *image, struct b
         add(found, image, (struct partition){PARTITION_CORE_STORAGE, offset, size});
     } else if (!probe(found, image, offset, size) &&
                (BYTES_HAVE(entry, 0, APFS_GUID) || BYTES_HAVE(entry, 0, HFS_GUID))) {
-        damage_found("the partition at byte %" PRIu64 " has lost its file system's signature", offset);
+        lost_signature(offset);
     }
 }
 
@@ -110,17 +122,48 @@ static bool read_apple_map(partition_list *found, struct image *image, size_t se
     uint32_t count = be32(entry, COUNT);
     for (uint32_t number = 1; number <= count; number++) {
         entry = image_read(image, number * sector, 512);
-        if (count > MOST_APPLE_PARTITIONS || !BYTES_HAVE(entry, 0, "PM") || be32(entry, COUNT) != count) {
+        if (count > MOST_PARTITIONS || !BYTES_HAVE(entry, 0, "PM") || be32(entry, COUNT) != count) {
             damage_found("entry %" PRIu32 " of its partition map is not valid", number);
         }
         uint64_t offset = in_bytes(be32(entry, FIRST), sector), size = in_bytes(be32(entry, LENGTH), sector);
         bool expected = BYTES_HAVE(entry, TYPE, "Apple_HFS") || BYTES_HAVE(entry, TYPE, "Apple_APFS");
         /* Free space may still start with a file system that was deleted. */
         if (!BYTES_HAVE(entry, TYPE, "Apple_Free") && !probe(found, image, offset, size) && expected) {
-            damage_found("the partition at byte %" PRIu64 " has lost its file system's signature", offset);
+            lost_signature(offset);
         }
     }
     return true;
+}
+
+/* An extended partition is a chain of further tables. Each counts its own partition from itself, and the next
+ * table from the first of the chain. */
+static void read_mbr(partition_list *found, struct image *image, size_t sector) {
+    enum { ENTRIES = 446, ENTRY_SIZE = 16, TYPE = 4, FIRST = 8, LENGTH = 12, SIGNATURE = 510 };
+    uint64_t table = 0, chain = 0;
+    for (size_t tables = 0; tables < MOST_PARTITIONS; tables++) {
+        struct bytes stored = image_read(image, table, 512);
+        if (!BYTES_HAVE(stored, SIGNATURE, "\x55\xaa")) {
+            return;
+        }
+        unsigned char entries[SIGNATURE - ENTRIES];
+        memcpy(entries, stored.data + ENTRIES, sizeof entries);
+        uint64_t next = 0;
+        for (size_t i = 0; i < sizeof entries; i += ENTRY_SIZE) {
+            struct bytes entry = {entries + i, ENTRY_SIZE};
+            uint64_t offset = in_bytes(le32(entry, FIRST), sector);
+            uint8_t type = byte_at(entry, TYPE);
+            if (type == 0x05 || type == 0x0f || type == 0x85) {
+                next = chain + offset;
+            } else if (type) {
+                probe(found, image, table + offset, in_bytes(le32(entry, LENGTH), sector));
+            }
+        }
+        if (next <= table) {
+            return;
+        }
+        table = next;
+        chain = chain ? chain : next;
+    }
 }
 
 partition_list partitions_find(struct image *image) {
@@ -128,6 +171,11 @@ partition_list partitions_find(struct image *image) {
     bool mapped = read_guid_map(&found, image, 512) || read_guid_map(&found, image, 4096);
     for (size_t sector = 512; !mapped && sector <= 4096; sector *= 2) {
         mapped = read_apple_map(&found, image, sector);
+    }
+    /* An MBR does not say how large its sectors are. */
+    for (size_t sector = 512; !mapped && sector <= 4096; sector *= 8) {
+        read_mbr(&found, image, sector);
+        mapped = found.count > 0;
     }
     if (!mapped) {
         probe(&found, image, 0, image_size(image));

@@ -1,10 +1,10 @@
-/* Finding the file systems of an image: bare, or behind a GUID or an Apple partition map. */
+/* Finding the file systems of an image: bare, or behind a GUID, Apple or MBR partition map. */
 #pragma once
 
 #include "scan/array.h"
 #include "scan/image.h"
 
-enum partition_kind { PARTITION_APFS, PARTITION_HFS, PARTITION_CORE_STORAGE };
+enum partition_kind { PARTITION_APFS, PARTITION_HFS, PARTITION_CLASSIC_HFS, PARTITION_CORE_STORAGE };
 
 /** An APFS container or an HFS+ volume, and the bytes of the image that it may take. */
 struct partition {

@@ -80,7 +80,11 @@ uint64_t reader_offset(const struct reader *reader, uint64_t block, uint32_t blo
 
 void reader_limit(struct reader *reader, uint64_t blocks, uint32_t block_size) {
     if (blocks > reader->partition.size / block_size) {
-        cut_short(reader);
+        if (!damage_lenient || blocks > IMAGE_UNKNOWN_SIZE / block_size) {
+            cut_short(reader);
+        }
+        damage_warn("ends %" PRIu64 " bytes before its file system does. Any file's data there is missing.",
+                    blocks * block_size - reader->partition.size);
     }
     reader->partition.size = blocks * block_size;
 }

@@ -39,5 +39,5 @@ void reader_restart(struct reader *reader);
 /** The offset of a block, which must lie in the partition. */
 uint64_t reader_offset(const struct reader *reader, uint64_t block, uint32_t block_size);
 
-/** Narrow the partition to the file system's own size, which must fit in it. */
+/** Give the partition the file system's own size. Unless we are lenient, that must fit in it. */
 void reader_limit(struct reader *reader, uint64_t blocks, uint32_t block_size);

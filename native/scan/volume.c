@@ -98,6 +98,7 @@ enum inode_type volume_type_of(uint16_t mode) {
 }
 
 void volume_free(struct volume *volume) {
+    free(volume->snapshot_list.at);
     free(volume->nodes.at);
     free(volume->entries.at);
     free(volume->inodes.at);

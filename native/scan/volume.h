@@ -23,7 +23,7 @@ struct node {
 /** A name in a folder. */
 struct entry {
     uint32_t node;
-    bool is_private; /* one of the file system's own, which macOS does not show */
+    bool is_private; /* macOS does not show it: one of the file system's own, or a link to nothing */
     uint64_t folder;
     uint64_t inode;
     size_t name; /* where it starts in `names` */
@@ -38,9 +38,23 @@ struct inode {
     uint32_t children;
     uint64_t number;
     uint64_t size;
-    int64_t modified; /* in seconds since 1970 */
-    uint8_t type;
-    bool is_compressed;
+    uint64_t used;         /* the bytes of its blocks, as du counts them */
+    int64_t modified : 48; /* in seconds since 1970 */
+    uint64_t type : 8;
+    uint64_t is_compressed : 1;
+    uint64_t is_linked : 1; /* it may have several names */
+};
+
+struct snapshot {
+    int64_t created; /* in seconds since 1970 */
+    char name[256];
+};
+
+/** How much of a volume to read. */
+struct volume_options {
+    bool only_identity; /* stop when it is known whether the volume can be read */
+    bool with_snapshots;
+    const char *passphrase; /* may be NULL */
 };
 
 struct volume {
@@ -48,10 +62,15 @@ struct volume {
     const char *refusal; /* why it was not read, and what to do about it */
     char name[1024];
     char written_by[33]; /* how the last driver that wrote it signed */
+    bool is_encrypted;
+    bool is_locked; /* it was refused for want of the right passphrase */
+    bool is_time_machine;
     bool case_sensitive;
     bool lists_backwards_on_linux;
+    bool looks_up_compressed; /* its driver finds a compressed file by number, to learn its size */
     bool has_folder_links;
     uint64_t snapshots;
+    ARRAY(struct snapshot) snapshot_list;
     ARRAY(struct node) nodes;
     ARRAY(struct entry) entries; /* by folder, and within one in the order of its keys */
     ARRAY(struct inode) inodes;  /* by number */

@@ -7,22 +7,31 @@ import pty
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 from fslab import traces
-from fslab.analysis import disk
 from fslab.analysis.enumeration import scans
 from fslab.analysis.enumeration.parameters import Parameters
-from fslab.commands.scan import stored
+from fslab.commands.scan import plot
 from fslab.commands.scan.listing import path_line
 from fslab.runs.reading import load_run
 from fslab.volumes import scan
 from support.columns import unexplained_columns
-from support.environment import linux_only
-from support.scanning import counts_of, library_listing, patch_objects, requests_of
+from support.environment import linux_only, require
+from support.scanning import (
+    PASSPHRASE,
+    as_macos_shows,
+    counts_of,
+    library_listing,
+    listing_of,
+    ncdu_listing,
+    patch_objects,
+    requests_of,
+    with_guid_map,
+)
 
 
 @pytest.fixture
@@ -33,7 +42,8 @@ def fslab(tmp_path, monkeypatch):
 
     def run(*words, status=0, **options):
         argv = [sys.executable, "-m", "fslab", *map(str, words)]
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        options = streams | ({} if "input" in options else {"stdin": subprocess.DEVNULL}) | options
         done = subprocess.run(argv, text=True, timeout=600, check=False, **options)
         assert done.returncode == status, done.stderr
         assert "Traceback" not in (done.stderr or "")
@@ -112,7 +122,10 @@ def test_root_is_not_offered_as_the_cure_for_a_macs_privacy_controls(fslab, samp
     [
         (["absent"], "No such file"),
         ([""], "IMAGE is empty"),
-        (["."], "neither an image file nor a device"),
+        (["."], "is not on a device with APFS or HFS+"),
+        (["absent", "--ncdu", "absent"], "is what is scanned"),
+        (["absent", "--ncdu", "no/folder"], "Cannot write"),
+        (["absent", "--plot", "picture"], ".png"),
         (["absent", "--disk", "floppy"], "desktop"),
         (["absent", "--keep", "../up"], "cannot be called"),
     ],
@@ -129,7 +142,7 @@ def test_an_encrypted_volume_is_refused_and_nothing_is_kept(fslab, sample):
 def test_a_kept_scan_names_nothing_and_opens_in_the_report(fslab, sample, tmp_path):
     image = sample("apfs-gpt.img").rename(tmp_path / "my secret's.img")
     shown = fslab("scan", image, "--keep", "mine").stdout
-    assert "“ACCEPT”: APFS" in shown and "Layout score" in shown
+    assert shown.startswith("Volume 1 is not slow") and "“ACCEPT”: APFS" in shown
     folder = tmp_path / "data/runs/mine"
     files = [path for path in folder.rglob("*") if path.is_file()]
     kept = b"".join(lzma.decompress(p.read_bytes()) if p.suffix == ".xz" else p.read_bytes() for p in files)
@@ -171,33 +184,82 @@ def test_a_study_traces_an_image_over_ssh_as_it_does_here(programs, sample, sshd
     assert len(remote)
 
 
-def layout_of(blocks, capacity):
-    """A volume whose walk reads these blocks, and whose scan reads them in order."""
-    walk, scan = (traces.Trace.of((block, 1) for block in order) for order in (blocks, sorted(blocks)))
-    volume = dict.fromkeys(stored.COPIED, 1) | {"filesystem": "apfs", "written_by": "other", "bytes": 1}
-    volume |= {"volume": 1, "capacity_bytes": capacity, "walk_trace": walk, "scan_trace": scan}
-    (layout,) = scans.layouts(pd.DataFrame(stored.rows([volume])), Parameters.saved())
-    return layout, walk
+def test_a_passphrase_comes_from_stdin_and_a_wrong_one_spares_the_other_volumes(fslab, sample, tmp_path):
+    locked, plain = sample("apfs-encrypted.img"), sample("hfsplus.raw")
+    image = tmp_path / "both"
+    image.write_bytes(with_guid_map([(b"\1", each.read_bytes()) for each in (locked, plain)], 512))
+    first, second = json.loads(fslab("scan", image, "--json", "--list", input=f"{PASSPHRASE}\r\n").stdout)
+    assert listing_of(first["paths"]) == library_listing(locked, passphrase=PASSPHRASE)
+    assert listing_of(second["paths"]) == as_macos_shows(library_listing(plain))
+    assert (first["encrypted"], first["files"], first["dirs"]) == (True, 5, 2)
+    done = fslab("scan", image, "--json", "--list", input="wrong\n")
+    assert [each["files"] for each in json.loads(done.stdout)] == [None, second["files"]]
+    assert done.stderr.count("does not unlock") == 1
 
 
-def test_the_advice_follows_the_layout():
-    scattered, walk = layout_of([block * 7919 % 20_000 for block in range(20_000)], 10**9)
-    assert tuple(disk.seconds_range(walk, "desktop")) == (
-        scattered.walk.value,
-        scattered.walk.low,
-        scattered.walk.high,
-    )
-    assert (scattered.score, scattered.evidence) == (0, "analogue")
-    assert scattered.spread_bytes == pytest.approx(0.9 * scattered.metadata_bytes, rel=0.001)
-    assert "fslab scan --list" in " ".join(scans.remedies(scattered))
-    assert "drops every backup but the last" in " ".join(scans.remedies(scattered))
-    in_order, _ = layout_of(range(200_000), 10**9)
-    assert (in_order.score, in_order.gain.value) == (1, 1)
-    assert "would not halve" in " ".join(scans.remedies(in_order))
-    assert "nothing to mend" in " ".join(scans.remedies(layout_of([], 10**9)[0]))
+def test_a_passphrase_is_asked_for_at_the_terminal_and_is_not_shown(fslab, sample):
+    ours, theirs = pty.openpty()
+    argv = [sys.executable, "-m", "fslab", "scan", sample("apfs-encrypted.img"), "--json"]
+    streams = {"stdin": theirs, "stderr": theirs, "stdout": subprocess.PIPE}
+    with subprocess.Popen(argv, start_new_session=True, **streams) as child:
+        os.close(theirs)
+        shown = b""
+        for asked, answer in enumerate(("wrong", PASSPHRASE)):
+            while shown.count(b"to skip): ") <= asked:
+                shown += os.read(ours, 4096)
+            os.write(ours, f"{answer}\n".encode())
+        with suppress(OSError):  # which is how a terminal ends
+            while more := os.read(ours, 4096):
+                shown += more
+        assert json.load(child.stdout)[0]["files"] == 5
+    os.close(ours)
+    assert b"That is not it" in shown and PASSPHRASE.encode() not in shown
 
 
-def test_a_volume_larger_than_the_modelled_disk_gets_a_larger_one():
-    layout, _ = layout_of([0, 20 * 10**12 // traces.BLOCK - 1], 20 * 10**12)
-    assert "capacity=2000000" in layout.disk
-    assert 0 < layout.walk.value < 0.1
+@pytest.mark.root
+def test_a_remote_volume_is_unlocked(fslab, sample, sshd):
+    image = Path(shutil.copy(sample("apfs-encrypted.img"), sshd.home))
+    image.chmod(0o644)
+    done = fslab("scan", image, "--target", "as-csh", "--json", input=PASSPHRASE)
+    assert json.loads(done.stdout)[0]["files"] == 5
+
+
+def test_ncdu_opens_several_volumes_with_any_names_and_a_damaged_one_spares_them(fslab, sample, tmp_path):
+    require("ncdu")
+    good, odd = sample("hfsplus_zlib.dmg"), sample("hfsplus.raw")
+    name = '"\x1b\x7f\\é\n'
+    odd.write_bytes(odd.read_bytes().replace("a_file".encode("utf-16-be"), name.encode("utf-16-be")))
+    damaged = odd.read_bytes()[:2048].ljust(odd.stat().st_size, b"\0")
+    parts = [damaged, good.read_bytes()[40 * 512 :], odd.read_bytes()]
+    (tmp_path / "three").write_bytes(with_guid_map([(b"\1", each) for each in parts], 512))
+    done = fslab("scan", "three", "--ncdu", "tree.json", "--json")
+    assert "is damaged" in done.stderr
+    assert [each["files"] is None for each in json.loads(done.stdout)] == [True, False, False]
+    expected = {
+        f"/volume {number}{path}": size
+        for number, image in ((2, good), (3, odd))
+        for path, (_, size, _) in {"": ("", 0, ""), **as_macos_shows(library_listing(image))}.items()
+    }
+    opened = ncdu_listing(tmp_path / "tree.json")
+    assert {path: item.get("asize", 0) for path, item in opened.items()} == {"/volume 1": 0} | expected
+    assert f"/volume 3/a_directory/{name}" in opened
+
+
+def test_the_plot_sets_the_volume_beside_a_new_and_an_aged_one(fslab, sample, tmp_path):
+    fslab("scan", sample("apfs-gpt.img"), "--plot", "map.svg")
+    assert "Ours, aged" in (tmp_path / "map.svg").read_text()
+    backwards = traces.Trace.of((block, 1) for block in range(100, 0, -1))
+    drawn = plot.figure([{"volume": 1, "filesystem": "hfsplus", "files": 9, "walk_trace": backwards}])
+    own, new, aged = (axes.collections[0].get_offsets() for axes in drawn.axes)
+    assert list(own.sum(axis=1)) == pytest.approx([100] * 100)
+    assert len(new) == len(aged) == plot.DOTS
+
+
+def test_a_time_machine_volume_is_called_so(fslab, sample):
+    image = sample("apfs.raw")
+    patch_objects(image, b"APSB", 964, "<H", lambda _: 0x180)
+    patch_objects(image, b"APSB", 320, "32s", lambda _: b"storagekitd (2811.1)")
+    shown = " ".join(fslab("scan", image, "--keep", "mine").stdout.split())
+    assert "Time Machine volume, and only its live tree was walked" in shown
+    (layout,) = scans.of_run(load_run(Path("data/runs/mine"), "mine"), Parameters.saved())
+    assert (layout.time_machine, layout.evidence) == (True, "native")

@@ -3,14 +3,13 @@
 import json
 import os
 import struct
-import zlib
 
 import pytest
 
 from fslab.traces import BLOCK
 from fslab.volumes.apfs_nodes import records
 from support import scanning
-from support.scanning import SAMPLES, counts_of, library_listing, lines_of, scanned_listing
+from support.scanning import SAMPLES, counts_of, library_listing, lines_of, scanned_listing, with_guid_map
 
 APFS_TYPE = bytes.fromhex("ef57347c0000aa11aa1100306543ecac")
 CORE_STORAGE_TYPE = bytes.fromhex("726f74536761aa11aa1100306543ecac")
@@ -25,19 +24,6 @@ def refusal(programs, image, *flags):
     return done.stderr
 
 
-def with_guid_map(partitions, sector):
-    """Partitions, each a type and its content. With 512-byte sectors none starts on a whole block."""
-    table, first = b"", 41
-    for kind, content in partitions:
-        last = first + len(content) // sector - 1
-        table += (kind.ljust(32, b"\2") + struct.pack("<QQ", first, last)).ljust(128, b"\0")
-        first = last + 1
-    table = table.ljust(128 * 128, b"\0")
-    header = b"EFI PART".ljust(72, b"\0") + struct.pack("<QIII", 2, 128, 128, zlib.crc32(table))
-    front = bytes(sector) + header.ljust(sector, b"\0") + table
-    return front.ljust(41 * sector, b"\0") + b"".join(content for _, content in partitions)
-
-
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_listing_equals_the_independent_readers(programs, sample, name):
     image = sample(name)
@@ -45,8 +31,7 @@ def test_the_listing_equals_the_independent_readers(programs, sample, name):
     expected = library_listing(image, partition)
     assert len(expected) >= 3
     assert scanned_listing(programs, image, "--private") == expected
-    shown = {path: item for path, item in expected.items() if "HFS+ Private" not in path}
-    assert scanned_listing(programs, image) == shown
+    assert scanned_listing(programs, image) == scanning.as_macos_shows(expected)
 
 
 def test_links_and_a_compressed_file_have_the_sizes_that_the_mac_gave(programs, sample, samples):
@@ -184,6 +169,8 @@ def test_a_compressed_image_is_refused_by_name_and_a_raw_one_with_its_trailer_is
         (b"sprs" + bytes(BLOCK), "sparse disk image"),
         (b"shdw" + bytes(BLOCK), "ASIF"),
         (b"\x1f\x8b\x08" + bytes(BLOCK), "gunzip"),
+        (b"\xfd7zXZ\0" + bytes(BLOCK), "unxz"),
+        (struct.pack("<8xH78x2s", 1, b"CS") + bytes(BLOCK), "Core Storage"),
         (bytes(1024) + b"BD" + bytes(BLOCK), "original HFS"),
         (bytes(32) + b"NXSB", "is damaged"),
         (with_guid_map([(APFS_TYPE, bytes(BLOCK))], 512), "lost its file system's signature"),
@@ -200,7 +187,8 @@ def test_what_is_no_image_is_refused_without_blocking(programs, tmp_path):
     (tmp_path / "x.sparsebundle/bands").mkdir(parents=True)
     assert "neither an image file nor a device" in refusal(programs, tmp_path / "pipe")
     assert "unmount it" in refusal(programs, tmp_path)
-    assert "sparse bundle" in refusal(programs, tmp_path / "x.sparsebundle")
+    (tmp_path / "x.sparsebundle/token").write_bytes(b"encrcdsa")
+    assert "encrypted sparse bundle" in refusal(programs, tmp_path / "x.sparsebundle")
     assert "No such file" in refusal(programs, tmp_path / "absent")
 
 
@@ -229,4 +217,5 @@ def test_top_enumerates_one_folder(programs, sample):
 
 @pytest.mark.parametrize(("name", "reseal"), [*((name, False) for name in SAMPLES), ("apfs-gpt.img", True)])
 def test_damage_gives_a_message_or_the_true_counts(programs, raw_device, sample, name, reseal):
-    assert scanning.check_mutations(programs, raw_device, sample(name), 60, reseal) > 0
+    for flags in ([], ["--lenient", "--largest", "--cache-bytes=16384"]):
+        assert scanning.check_mutations(programs, raw_device, sample(name), 60, reseal, flags) > 0

@@ -8,6 +8,7 @@ import stat
 import struct
 import subprocess
 import unicodedata
+import zlib
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from support.environment import require
 
 SAMPLES = ("apfs.raw", "apfs-gpt.img", "hfsplus.raw", "hfsplus-apm.img", "hfsplus_zlib.dmg")
 TYPES = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "symlink"}
+PASSPHRASE = "hunter2hunter2"  # published with apfs-encrypted.img
 COUNTS = ("files", "dirs", "bytes")
 
 
@@ -54,18 +56,22 @@ def _item(mode, size, seconds):
     return kind, 0 if kind == "folder" else size, f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def scanned_listing(programs, image, *flags):
+def listing_of(paths):
+    return {line["path"]: (line["type"], line["bytes"], line["modified"]) for line in paths}
+
+
+def scanned_listing(programs, image, *flags, **options):
     """Each path's type, size and time. The volume's counts must be those of this listing."""
-    *paths, volume = programs.run("fs-scan", "--list", *flags, image)
+    *paths, volume = programs.run("fs-scan", "--list", *flags, image, **options)
     sizes = [line["bytes"] for line in paths if line["type"] != "folder"]
     assert counts_of(volume) == (len(sizes), len(paths) - len(sizes), sum(sizes))
-    assert counts_of(volume) == counts_of(*programs.run("fs-scan", *flags, image))
-    listing = {line["path"]: (line["type"], line["bytes"], line["modified"]) for line in paths}
+    assert counts_of(volume) == counts_of(*programs.run("fs-scan", *flags, image, **options))
+    listing = listing_of(paths)
     assert len(listing) == len(paths)
     return listing
 
 
-def library_listing(image, partition=None, volume=0):
+def library_listing(image, partition=None, volume=0, passphrase=None):
     """The same from libfsapfs or libfshfs, which show HFS+'s private files too."""
     import pyfsapfs
     import pyfshfs
@@ -90,7 +96,27 @@ def library_listing(image, partition=None, volume=0):
         handle = pyfsapfs.container() if apfs else pyfshfs.volume()
         handle.open_file_object(Recorder(file.fileno(), partition))
         opened = handle.get_volume(volume) if apfs else handle
+        if passphrase:
+            opened.set_password(passphrase)
+            opened.unlock()
         return dict(below(opened.get_root_directory(), ""))
+
+
+def as_macos_shows(listing):
+    return {path: item for path, item in listing.items() if "HFS+ Private" not in path}
+
+
+def with_guid_map(partitions, sector):
+    """Partitions, each a type and its content. With 512-byte sectors none starts on a whole block."""
+    table, first = b"", 41
+    for kind, content in partitions:
+        last = first + len(content) // sector - 1
+        table += (kind.ljust(32, b"\2") + struct.pack("<QQ", first, last)).ljust(128, b"\0")
+        first = last + 1
+    table = table.ljust(128 * 128, b"\0")
+    header = b"EFI PART".ljust(72, b"\0") + struct.pack("<QIII", 2, 128, 128, zlib.crc32(table))
+    front = bytes(sector) + header.ljust(sector, b"\0") + table
+    return front.ljust(41 * sector, b"\0") + b"".join(content for _, content in partitions)
 
 
 def partition_from(image, kind, offset):
@@ -109,6 +135,19 @@ def kernel_listing(volume):
             path = unicodedata.normalize("NFD", path)
         listing[path[1:]] = _item(int(mode, 16), int(size), int(time))
     return listing
+
+
+def ncdu_listing(export):
+    """Each path of an export, with what the real ncdu knows of it once it has read that."""
+
+    def below(items, path):
+        for item in items:
+            own, *inside = item if isinstance(item, list) else [item]
+            yield f"{path}/{own['name']}", own
+            yield from below(inside, f"{path}/{own['name']}")
+
+    done = subprocess.run(["ncdu", "-0", "-f", export, "-o", "-"], capture_output=True, check=True)
+    return dict(below(json.loads(done.stdout)[3][1:], ""))
 
 
 def fletcher(block):
@@ -142,12 +181,12 @@ class RawDevice:
         source = Path(__file__).parents[1] / "standins/native/raw_device.c"
         subprocess.run(["cc", "-shared", "-fPIC", "-Wall", "-Werror", source, "-o", self.library], check=True)
 
-    def scan(self, image, *flags, later=None, after=0):
+    def scan(self, image, *flags, later=None, after=0, **options):
         """The finished process, and the offset and size of each read. `later` is the image after so many."""
         settings = {"LD_PRELOAD": self.library, "READ_LOG": self.log}
         settings |= {"LATER_IMAGE": later, "CHANGE_AFTER": after} if later else {}
         environment = os.environ | {key: str(value) for key, value in settings.items()}
-        done = self.programs.attempt("fs-scan", *flags, image, env=environment)
+        done = self.programs.attempt("fs-scan", *flags, image, env=environment, **options)
         return done, requests_of(self.log.read_text())
 
 
@@ -178,18 +217,22 @@ def mutations(image, reads, seed, count, reseal):
             os.pwrite(file.fileno(), original, start)
 
 
-def check_mutations(programs, device, image, count, reseal=False):
+def check_mutations(programs, device, image, count, reseal=False, flags=(), blocks=None, **options):
     """Damage gives a message or the true counts, and never a crash or a loop. Returns how many were noticed.
 
     Only a checksum can vouch for a file's size, so without one the sizes are not compared. With a forged
-    one, neither are the counts: a file that has become a folder is a sound volume again.
+    one, neither are the counts: a file that has become a folder is a sound volume again. `blocks` confines
+    the damage to those.
     """
-    done, reads = device.scan(image, "--private")
+    done, reads = device.scan(image, "--private", *flags, **options)
+    reads = [(block * BLOCK, BLOCK) for block in blocks] if blocks else reads
     (true,) = lines_of(done, "volume")
     compared = () if reseal else COUNTS if true["filesystem"] == "apfs" else ("files", "dirs")
     noticed = 0
     for place in mutations(image, reads, seed=1, count=count, reseal=reseal):
-        done = programs.attempt("fs-scan", "--private", "--list", "--traces", image, timeout=60)
+        done = programs.attempt(
+            "fs-scan", "--private", "--list", "--traces", *flags, image, timeout=60, **options
+        )
         assert done.returncode in (0, 1, 3), (place, done.stderr)
         assert done.returncode == 0 or str(image) in done.stderr, (place, done.stderr)
         noticed += bool(done.stderr)

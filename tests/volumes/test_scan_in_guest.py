@@ -1,19 +1,28 @@
 """fs-scan on volumes that Linux's drivers wrote, against the kernel and the independent readers."""
 
+import json
 import random
+import re
 import shutil
 import struct
 import subprocess
+import sys
 import zlib
+from collections import OrderedDict
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 
 import pytest
 
+from fslab.commands.scan import source
 from fslab.traces import BLOCK
+from fslab.volumes import scan
+from fslab.volumes.apfs_nodes import records
 from fslab.volumes.compressed import apfs, hfsplus
 from fslab.volumes.guest import GuestImage
 from support import scanning
+from support.environment import require
 from support.scanning import counts_of, kernel_listing, library_listing, lines_of, scanned_listing
 
 pytestmark = pytest.mark.xdist_group("guest-scan")
@@ -122,7 +131,16 @@ def test_nodes_that_straddle_extents_of_a_catalog_in_many_pieces(programs, guest
     assert {length for _, length in scanning.requests_of(found["walk_trace"])} == {1, 2}
 
 
-def test_hundreds_of_snapshots(programs, guest_site):
+def guest_time(volume):
+    return volume.host.run(["date", "-u", "+%Y-%m-%dT%H:%M:%SZ"]).stdout.strip()
+
+
+def fslab_scan(image, *words):
+    argv = [sys.executable, "-m", "fslab", "scan", image, *words]
+    return subprocess.run(argv, capture_output=True, text=True, check=True).stdout
+
+
+def test_hundreds_of_snapshots(programs, raw_device, guest_site, tmp_path):
     script = """
     cd "$1" && for n in $(seq 512); do
         echo $n >>many/file-$((n % 7 + 1)) && echo >new-$n && apfs-snap . s$n || exit
@@ -130,12 +148,22 @@ def test_hundreds_of_snapshots(programs, guest_site):
     rm -r a new-1* && echo >last
     """
     with GuestImage(guest_site, "snapshots", 2**28, filesystem="apfs") as volume:
+        began = guest_time(volume)
         volume.host.sh(FILL + script, volume.path, timeout=1200)
+        ended = guest_time(volume)
+        copy = copy_of(volume, tmp_path / "image")
         with unmounted(volume) as image:
             listing = scanned_listing(programs, image)
             assert programs.run("fs-scan", image)[0]["snapshots"] == 512
         assert listing == kernel_listing(volume)
     assert "/last" in listing and "/new-512" in listing and "/new-1" not in listing
+
+    dated = re.findall(r"^  (\S+Z)  (s\d+)$", fslab_scan(copy), re.MULTILINE)
+    assert {name for _, name in dated} == {f"s{n}" for n in range(1, 513)}
+    assert began <= dated[0][0] <= dated[-1][0] <= ended
+    with_them, without = (raw_device.scan(copy, "--max-gap=0", *flag)[1] for flag in (["--snapshots"], []))
+    blocks = [offset // BLOCK for offset, _ in set(with_them) - set(without)]
+    assert scanning.check_mutations(programs, raw_device, copy, 60, True, ["--snapshots"], blocks) > 0
 
 
 @pytest.mark.parametrize("filesystem", FILESYSTEMS)
@@ -181,6 +209,9 @@ def test_a_linked_folder_counts_in_every_backup_and_cannot_loop(programs, guest_
     listing = scanned_listing(programs, image)
     assert listing["/one/monday/sub/file"][1] == listing["/two/tuesday/sub/file"][1] == 5
     assert counts_of(*programs.run("fs-scan", image)) == (4, 6, 10)
+    *paths, once = programs.run("fs-scan", "--list", "--links-once", image)
+    assert sum(line["used_bytes"] for line in paths) == once["used_bytes"] > 0
+    assert [line["path"] for line in paths if line["bytes"]] == ["/one/monday/sub/file"]
     link_to_folder(image, "inner", 77)
     assert "inside itself" in programs.attempt("fs-scan", image).stderr
 
@@ -233,3 +264,125 @@ def test_a_volume_that_changes_at_any_moment_is_read_correctly_or_refused_by_nam
 def test_damage_gives_a_message_or_the_true_counts(programs, raw_device, states):
     for reseal in {False, states["filesystem"] == "apfs"}:
         assert scanning.check_mutations(programs, raw_device, states["filled"], 300, reseal) > 15
+
+
+@pytest.mark.parametrize("filesystem", FILESYSTEMS)
+def test_ncdu_and_the_largest_folders_agree_with_du(guest_site, tmp_path, filesystem):
+    require("ncdu")
+    script = """
+    mkdir -p big/one big/two && head -c 900000 /dev/zero >big/one/x && head -c 500000 /dev/zero >big/two/y
+    ln big/two/y big/two/again && rm link a/link
+    """
+    with GuestImage(guest_site, "measured", 2**27, filesystem=filesystem) as volume:
+        volume.host.sh(FILL + script, volume.path)
+        image = copy_of(volume, tmp_path / "image")
+        # BusyBox's du, in KiB. It counts a hard link's blocks once.
+        lines = volume.host.sh('cd "$1" && du -k .', volume.path).stdout.splitlines()
+    by_du = {path[1:]: int(size) * 1024 for size, path in (line.split("\t") for line in lines)}
+    (found,) = json.loads(fslab_scan(image, "--json", "--ncdu", tmp_path / "tree.json"))
+    opened = scanning.ncdu_listing(tmp_path / "tree.json")
+
+    def by_ncdu(folder):
+        inside = {
+            item.get("ino", path): item for path, item in opened.items() if path.startswith(f"{folder}/")
+        }
+        return sum(item.get("dsize", 0) for item in inside.values())
+
+    assert {folder: by_ncdu(folder) for folder in by_du} == by_du
+    assert found["used_bytes"] == by_du[""]
+    # /a and /a/b hold nothing but /a/b/c.
+    largest = sorted(("/many", "/big", "/big/one", "/big/two", "/a/b/c"), key=by_du.get, reverse=True)
+    assert found["largest_folders"] == [{"path": path, "used_bytes": by_du[path]} for path in largest]
+
+
+@pytest.mark.parametrize("filesystem", FILESYSTEMS)
+def test_a_mounted_folder_leads_to_its_device(guest_site, filesystem, capsys):
+    with GuestImage(guest_site, "mounted", 2**27, filesystem=filesystem) as volume:
+        volume.host.sh(FILL + "sync", volume.path)
+        volume.host.install([scan.PROGRAM], volume.host.bin)
+        device = source.locate(volume.host, f"{volume.path}/a/b")
+        (found,) = scan.scan(volume.host, device).volumes
+        (walked,) = volume.run("fs-walk", volume.path)
+        assert device == volume.device and f"`umount {volume.path}`" in capsys.readouterr().err
+    if filesystem == "apfs":
+        assert counts_of(found)[:2] == counts_of(walked)[:2]
+    else:
+        assert "It is mounted" in found["refused"]
+
+
+def simulated_reads(content, capacity):
+    """The blocks that a walk of a small APFS container reads, with a cache of so many nodes.
+
+    This shares nothing with fs-scan. It takes the volume to have no snapshots, links or compressed files.
+    """
+
+    def number(place, layout="<Q"):
+        return struct.unpack_from(layout, content, place)[0]
+
+    def leaves(node, above, resolve):
+        """Each record, with the nodes on the way to it. Each of those comes with the nodes that locate it."""
+        block, locators = resolve(node)
+        way = [*above, (block, locators)]
+        for record in records(content, block * BLOCK):
+            if number(block * BLOCK + 34, "<H"):
+                yield from leaves(number(record.value), way, resolve)
+            else:
+                yield record, way
+
+    def object_map(block):
+        found = leaves(number(block * BLOCK + 48), [], lambda node: (node, []))
+        return {number(record.key): (number(record.value + 8), way) for record, way in found}
+
+    superblocks = [at for at in range(0, len(content), BLOCK) if content[at + 32 : at + 36] == b"NXSB"]
+    container = max(superblocks, key=lambda at: number(at + 16))
+    volume = object_map(number(container + 160))[number(container + 184)][0] * BLOCK
+    inodes, folders = {}, {}
+    for record, way in leaves(number(volume + 136), [], object_map(number(volume + 128)).get):
+        kind, owner = divmod(number(record.key), 2**60)
+        if kind == 3:
+            inodes[owner] = way
+        elif kind == 9:
+            folders.setdefault(owner, []).append(
+                (number(record.value), number(record.value + 16, "<H") == 4, way)
+            )
+
+    def lookups(folder):
+        entries = folders.get(folder, [])
+        yield inodes[folder]
+        yield from (way for _, _, way in entries)
+        yield from (inodes[inode] for inode, is_folder, _ in entries if not is_folder)
+        for inode in (inode for inode, is_folder, _ in entries if is_folder):
+            yield from lookups(inode)
+
+    cache, reads = OrderedDict(), []
+
+    def fetch(way):
+        for block, locators in way:
+            if block not in cache:
+                fetch(locators)
+                reads.append(block)
+            cache[block] = cache.pop(block, None)
+            if len(cache) > capacity:
+                cache.popitem(last=False)
+
+    fetch(inodes[2])
+    reads.clear()  # Those are of mounting.
+    for way, _ in groupby(lookups(2)):  # A driver stays in a leaf for as long as it has the records.
+        fetch(way)
+    return reads
+
+
+def test_a_finite_cache_reads_what_a_simulation_does(programs, guest_site, tmp_path):
+    script = 'cd "$1" && mkdir $(seq 20) && for n in $(seq 3000); do : >$((n * n / 7 % 20 + 1))/file-$n; done'
+    with GuestImage(guest_site, "arrivals", 2**27, filesystem="apfs") as volume:
+        volume.host.sh(script, volume.path)
+        image = copy_of(volume, tmp_path / "image")
+    content, lengths = image.read_bytes(), []
+    for nodes in (10, 60, 150, 10**6):
+        (found,) = programs.run("fs-scan", "--traces", f"--cache-bytes={nodes * BLOCK}", image)
+        reads = [block for block, _ in scanning.requests_of(found["walk_trace"])]
+        assert reads == simulated_reads(content, nodes)
+        lengths.append(len(reads))
+    assert (
+        lengths[0] > lengths[1] > lengths[2] > lengths[3] == programs.run("fs-scan", image)[0]["walk_blocks"]
+    )

@@ -86,7 +86,7 @@ class Process:
 
     def __init__(self, name: str, launch: Sequence[str], stdin: bytes = b"") -> None:
         self.name = name
-        self._pending = b""
+        self._pending = bytearray()
         self._started = False
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 - closed by stop()
         theirs, ours = os.pipe()
@@ -140,14 +140,17 @@ class Process:
     def readline(self, timeout: float) -> str:
         """The next line of output. It is an error if none comes."""
         deadline = time.monotonic() + timeout
+        searched = 0  # A trace is one line of many megabytes.
         try:
-            while not (self._started and b"\n" in self._pending):
+            while not self._started or (end := self._pending.find(b"\n", searched)) < 0:
+                searched = len(self._pending) if self._started else 0
                 if not self._receive(deadline):
                     status = self._status()
                     raise CommandError(f"{self.name} ended early: {self.stderr.strip()}", status)
         except TimeoutError:
             raise CommandError(f"{self.name} did not answer within {timeout:.0f} s") from None
-        line, _, self._pending = self._pending.partition(b"\n")
+        line = bytes(self._pending[:end])
+        del self._pending[: end + 1]
         return os.fsdecode(line)
 
     def wait(self, timeout: float) -> Result:
@@ -162,7 +165,7 @@ class Process:
         status = self._status()
         if not self._started:
             raise CommandError(f"cannot start {self.name} on the target: {self.stderr.strip()}", status)
-        return Result(status, self._pending, self.stderr)
+        return Result(status, bytes(self._pending), self.stderr)
 
     def stop(self) -> None:
         """End the command, if it still runs, and wait until it has gone."""

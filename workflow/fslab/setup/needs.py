@@ -34,7 +34,7 @@ ROOT_VOLUMES = {
 }
 ALL_VOLUMES = frozenset[str]().union(*ROOT_VOLUMES.values())
 TESTS = frozenset(
-    {"locales", "openssh-server", "openssh-client", "tcsh", "sudo", "poppler-utils", "git", "procps"}
+    {"locales", "ncdu", "openssh-server", "openssh-client", "tcsh", "sudo", "poppler-utils", "git", "procps"}
 )
 PEERS = frozenset({"bfs", "cpio", "fd-find", "fio", "lz4", "time", "zstd"})
 

@@ -26,7 +26,7 @@ class Scan(NamedTuple):
 
 def _with_traces(line: Record) -> Record:
     def parse(text: str) -> Trace:
-        numbers = np.array(text.split(), np.int64)
+        numbers = np.fromstring(text, np.int64, sep=" ")
         return Trace(numbers[::2], numbers[1::2])
 
     return {key: parse(value) if key.endswith("_trace") else value for key, value in line.items()}
@@ -37,17 +37,18 @@ def scan(
     image: str,
     flags: Sequence[str] = (),
     on_line: Callable[[Record], Any] = lambda _line: None,
-    *,
     root: bool = False,
+    passphrase: bytes = b"",
 ) -> Scan:
-    """Scan an image or a device of a host that has fs-scan. `on_line` gets the progress and the paths."""
+    """Scan an image or a device of a host that has fs-scan. `on_line` gets the lines of other kinds."""
     volumes: list[Record] = []
-    with host.start([f"{host.bin}/{PROGRAM}", "--traces", *flags, "--", image], root=root) as process:
+    argv = [f"{host.bin}/{PROGRAM}", "--traces", "--unlock", *flags, "--", image]
+    with host.start(argv, root=root, stdin=passphrase) as process:
         while True:
             try:
                 line = json.loads(process.readline(SILENCE_SECONDS))
             except CommandError as end:
-                said = [text.removeprefix(f"{PROGRAM}: ") for text in process.stderr.splitlines()]
+                said = [text.removeprefix(f"{PROGRAM}: ") for text in process.stderr.split("\n") if text]
                 if end.status in (0, SOME_REFUSED):
                     return Scan(volumes, said)
                 if end.status == 1 and process.stderr.startswith(f"{PROGRAM}: "):
@@ -59,9 +60,9 @@ def scan(
                 on_line(line)
 
 
-def walk(host: Host, image: str, top: str = "", *, as_linux: bool = False) -> Record:
-    """`files`, `dirs`, `bytes` and `walk_trace` for a folder of an image's first volume."""
-    flags = ["--volume=1", f"--top={top}"]
+def walk(host: Host, image: str, top: str = "", *, as_linux: bool = False, cache_bytes: int = 0) -> Record:
+    """`files`, `dirs`, `bytes` and `walk_trace` for a folder of the first volume. A cache of 0 is endless."""
+    flags = ["--volume=1", f"--top={top}", f"--cache-bytes={cache_bytes}"]
     found = scan(host, image, [*flags, "--as-linux"] if as_linux else flags)
     if found.warnings:
         raise CommandError("\n".join(found.warnings))

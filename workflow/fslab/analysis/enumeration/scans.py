@@ -1,12 +1,13 @@
 """The volumes that `fslab scan` has read: how their metadata lies, and what that costs on a modelled disk."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fslab.analysis import latex
+from fslab.analysis import disk, latex
 from fslab.analysis.choice import per_run
 from fslab.analysis.enumeration import data
 from fslab.analysis.enumeration.comparison import NOMINAL, over_variants
@@ -14,13 +15,16 @@ from fslab.analysis.enumeration.parameters import Parameters
 from fslab.analysis.run_report.model import Measure, Section, Table
 from fslab.analysis.stats import Estimate
 from fslab.runs.reading import Run
-from fslab.traces import BLOCK, Trace
+from fslab.traces import BLOCK, Trace, counts
 
 TABLE = "enumeration_scans"
 
-# Below these a remedy is not worth advising: the walk's time, and its ratio to the scan's.
-NOTICEABLE_SECONDS = 1
+# Below these a remedy is not worth advising: a walk's time, and how many times faster it would become.
+NOTICEABLE_SECONDS = 10
 WORTHWHILE_GAIN = 2
+
+# A walk with more jumps is timed from a sample of this many.
+SAMPLED_JUMPS = 200_000
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,17 @@ class Layout:
     evidence: str
     files: int
     dirs: int
+    snapshots: int
+    time_machine: bool
+    encrypted: bool
     score: float
-    metadata_bytes: int  # what an ordinary walk reads
+    jump_share: float  # of a walk's reads. Unlike the score it goes from 0 to 1 for nodes of any size.
+    metadata_bytes: int  # the nodes that a walk reads, each counted once
     spread_bytes: int
     disk: str
     walk: Estimate
+    ordered: Estimate  # the same nodes, each read once and in address order
+    slowdown: Estimate  # the walk's time over that, on the same variant
     scan: Estimate
     gain: Estimate  # the walk's time over the scan's, on the same variant
     walk_on_ssd: Estimate
@@ -54,84 +64,140 @@ def spread_bytes(trace: Trace) -> int:
     return int(high - low) * BLOCK
 
 
-def _with_room(model: data.Model, rows: pd.DataFrame) -> data.Model:
+def _with_room(model: data.Model, capacity: int) -> data.Model:
     """The model, with a larger disk if the volume would not fit on it."""
-    needed = int(rows.capacity_bytes.max()) * model.placement.stretch / (1 - model.placement.offset)
-    drive = model.disks()[NOMINAL]
-    if needed <= drive.capacity:
+    needed = capacity * model.placement.stretch / (1 - model.placement.offset)
+    if needed <= model.disks()[NOMINAL].capacity:
         return model
     return replace(model, changes={**model.changes, "capacity": int(needed) + 2 * BLOCK})
 
 
-def _seconds(model: data.Model, rows: pd.DataFrame, way: str) -> "pd.Series[float]":
-    return model.replay(rows[rows.way == way]).set_index("disk").seconds
+def _seconds(model: data.Model, trace: Trace) -> "pd.Series[float]":
+    return pd.Series(
+        {
+            name: disk.sampled_cost(trace, drive, model.placement, size=SAMPLED_JUMPS).seconds
+            for name, drive in model.disks().items()
+        }
+    )
 
 
-def layouts(rows: pd.DataFrame, parameters: Parameters) -> Iterator[Layout]:
-    """Each volume in the rows of a table of scans."""
-    for volume, own in rows.groupby("volume", sort=False):
-        model = _with_room(data.Model.of(parameters), own)
-        walk, scan = (_seconds(model, own, way) for way in ("walk", "scan"))
-        row = own[own.way == "walk"].iloc[0]
-        yield Layout(
-            volume=str(volume),
-            system=data.NAMES[row.filesystem],
-            evidence=row.evidence,
-            files=int(row.files),
-            dirs=int(row.dirs),
-            score=float(row.layout_score),
-            metadata_bytes=int(row.bytes),
-            spread_bytes=spread_bytes(data.decode(row.trace)),
-            disk=model.label,
-            walk=over_variants(walk),
-            scan=over_variants(scan),
-            gain=over_variants(walk / scan),
-            walk_on_ssd=over_variants(_seconds(_with_room(data.Model("ssd"), own), own, "walk")),
-        )
+def layout(facts: Mapping[str, Any], walk: Trace, scan: Trace, model: data.Model) -> Layout:
+    """One volume, from its columns in the table of scans and its two traces."""
+    model = _with_room(model, int(facts["capacity_bytes"]))
+    starts, first = np.unique(walk.start, return_index=True)
+    nodes = Trace(starts, walk.length[first])
+    walked, ordered, scanned = (_seconds(model, each) for each in (walk, nodes, scan))
+    counted = counts(walk)
+    return Layout(
+        volume=facts["volume"],
+        system=data.NAMES[facts["filesystem"]],
+        evidence=facts["evidence"],
+        files=int(facts["files"]),
+        dirs=int(facts["dirs"]),
+        snapshots=int(facts["snapshots"]),
+        time_machine=bool(facts.get("time_machine")),  # Older runs lack these two.
+        encrypted=bool(facts.get("encrypted")),
+        score=counted["layout_score"],
+        jump_share=counted["jumps"] / max(len(walk) - 1, 1),
+        metadata_bytes=int(nodes.length.sum()) * BLOCK,
+        spread_bytes=spread_bytes(walk),
+        disk=model.label,
+        walk=over_variants(walked),
+        ordered=over_variants(ordered),
+        slowdown=over_variants((walked / ordered).fillna(1)),
+        scan=over_variants(scanned),
+        gain=over_variants(walked / scanned),
+        walk_on_ssd=over_variants(_seconds(data.Model("ssd"), walk)),
+    )
 
 
 @per_run
 def of_run(run: Run, parameters: Parameters) -> list[Layout]:
-    return list(layouts(run.table(TABLE), parameters)) if run.has(TABLE) else []
+    """Each volume that a run has scanned."""
+    if not run.has(TABLE):
+        return []
+    model = data.Model.of(parameters)
+    volumes = (rows.set_index("way") for _, rows in run.table(TABLE).groupby("volume", sort=False))
+    return [
+        layout(rows.loc["walk"], data.decode(rows.trace["walk"]), data.decode(rows.trace["scan"]), model)
+        for rows in volumes
+    ]
 
 
-def remedies(layout: Layout) -> Iterator[str]:
-    """What would help, in whole sentences."""
+def _roughly(seconds: float) -> str:
+    if seconds < 1.5:
+        return "under a second" if seconds < 1 else "about a second"
+    unit, length = ("seconds", 1) if seconds < 120 else ("minutes", 60) if seconds < 7200 else ("hours", 3600)
+    return f"about {float(f'{seconds / length:.2g}'):,.0f} {unit}"
+
+
+def _ssd_helps(layout: Layout) -> bool:
+    return layout.walk.value >= max(NOTICEABLE_SECONDS, WORTHWHILE_GAIN * layout.walk_on_ssd.value)
+
+
+def _remedy(layout: Layout) -> str:
+    """What an SSD would do and cost, as the end of a sentence. A copy of the files would drop any history."""
+    if not _ssd_helps(layout):
+        return ""
+    gain = f"; an SSD would take {_roughly(layout.walk_on_ssd.value)}"
+    if layout.time_machine:
+        return f"{gain}, but use one only for new backups, and keep this disk for the old ones"
+    if layout.snapshots:
+        return f"{gain}, but keep this disk, since its snapshots would not move with the files"
+    return f"{gain}, so copy the files to one with {'encrypted ' if layout.encrypted else ''}APFS"
+
+
+def verdict(layout: Layout, subject: str = "This volume") -> str:
+    """One sentence: whether the layout makes the volume slow, how slow, and what would help."""
+    listing = f"listing its files takes {_roughly(layout.walk.value)} on a modelled {layout.disk}"
+    scattered = layout.slowdown.value >= WORTHWHILE_GAIN
+    times = f"{latex.number(layout.slowdown.value, 2)} times" if scattered else "less than twice"
+    compared = f"{listing}, {times} as long as in disk order"
     if layout.walk.value < NOTICEABLE_SECONDS:
-        yield "A cold walk takes under a second on that disk, so there is nothing to mend."
-        return
-    if layout.gain.value < WORTHWHILE_GAIN:
-        yield "Reading the metadata in address order would not halve the time of a walk."
-    else:
+        if scattered and layout.walk.value >= 1:
+            return f"{subject} is slowed by its layout, but too little to be worth mending: {compared}."
+        return f"{subject} is not slow: {listing}, so there is nothing to mend."
+    # The variants of the disk may fall on both sides.
+    probably = "probably " if layout.slowdown.above(WORTHWHILE_GAIN) is None else ""
+    answer = "slow because of its layout" if scattered else "not slowed much by its layout"
+    return f"{subject} is {probably}{answer}: {compared}{_remedy(layout)}."
+
+
+def notes(layout: Layout) -> Iterator[str]:
+    """What else the owner should know, in whole sentences."""
+    if layout.time_machine and layout.system == "APFS":
         yield (
-            f"A walk takes {latex.interval(layout.gain, '×', 2)} as long as reading the metadata in address "
-            "order. To list the files that way, unmount the volume and use `fslab scan --list`."
+            "It is a Time Machine volume, and only its live tree was walked. Each backup is a snapshot, so a "
+            "copy of the files drops every backup but the last."
         )
-    if layout.walk_on_ssd.value * WORTHWHILE_GAIN < layout.walk.value:
-        yield f"On a modelled SSD the same walk takes {latex.interval(layout.walk_on_ssd, 's')}."
-    yield (
-        "If you move to another disk, keep this one. A copy of its files has no snapshots, so on a Time "
-        "Machine disk it drops every backup but the last."
-    )
+    elif layout.time_machine:
+        yield (
+            "It is a Time Machine volume, whose backups share folders by hard links that APFS cannot hold. "
+            "All backups are in the live tree that was walked, and a shared folder is timed once."
+        )
+    if _ssd_helps(layout):
+        yield "Encryption does not move with the files, so choose it for any new disk that needs it."
+    if layout.walk.value >= NOTICEABLE_SECONDS and layout.gain.low >= WORTHWHILE_GAIN:
+        yield (
+            f"`fslab scan --list` and `--ncdu` read in disk order, for which that disk needs "
+            f"{_roughly(layout.scan.value)}."
+        )
 
 
 def sections(run: Run, parameters: Parameters) -> Iterator[Section]:
     """One section for each volume."""
     for each in of_run(run, parameters):
-        opening = (
-            f"Its layout score is {each.score:.2f}, where 1 means that a walk reads in sequence and 0 that "
-            f"every read jumps. A cold walk of its {each.files:,} files takes "
-            f"{latex.interval(each.walk, 's')} on a modelled {each.disk}."
-        )
+        jumps = f"{each.jump_share:.0%} of its reads are jumps."
         workload = f"{each.files:,} files in {each.dirs:,} folders"
         sizes = {"read by a walk": each.metadata_bytes, "spread of the middle 90%": each.spread_bytes}
         metadata = [Measure.exact(name, "size", size / 1e6) for name, size in sizes.items()]
-        times = [Measure("ordinary walk", "time", each.walk), Measure("address order", "time", each.scan)]
+        ways = {"ordinary walk": each.walk, "the same reads in order": each.ordered, "fs-scan": each.scan}
+        times = [Measure(way, "time", seconds) for way, seconds in ways.items()]
         tables = [
             Table("Metadata", "MB", each.evidence, metadata, workload),
             Table(f"Time to enumerate on a {each.disk}", "s", "modelled", times, workload, "Way"),
         ]
-        yield Section(f"scanned {each.label}", [opening, *remedies(each)], tables)
+        yield Section(f"scanned {each.label}", [verdict(each), jumps, *notes(each)], tables)
 
 
 def overview(runs: Iterable[Run], parameters: Parameters) -> pd.DataFrame:
@@ -142,10 +208,11 @@ def overview(runs: Iterable[Run], parameters: Parameters) -> pd.DataFrame:
             "Volume": each.label,
             "Layout's evidence": each.evidence,
             "Files": each.files,
-            "Layout score": each.score,
+            "Reads that jump (%)": 100 * each.jump_share,
             "Metadata (MB)": each.metadata_bytes / 1e6,
             "Spread (MB)": each.spread_bytes / 1e6,
             "Walk (s)": each.walk,
+            "In disk order (s)": each.ordered,
             "Scan (s)": each.scan,
         }
         for run in runs

@@ -2,78 +2,94 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterator, Sequence
-
-import pandas as pd
+from collections.abc import Iterator
 
 from fslab.analysis import latex
-from fslab.analysis.enumeration import scans
-from fslab.analysis.enumeration.data import NAMES
-from fslab.analysis.enumeration.parameters import Parameters
+from fslab.analysis.enumeration import data, scans
 from fslab.analysis.run_report.terminal import WIDEST
 from fslab.commands.scan import stored
 from fslab.commands.scan.listing import printable
 from fslab.hosts.base import Record
 
+SYSTEMS = data.NAMES | {"corestorage": "Core Storage", "classic_hfs": "the original HFS"}
+FORMS = {"bundle": "sparse bundle", "packed": "compressed or sparse image"}
 
-def _layouts(volumes: Sequence[Record], parameters: Parameters) -> dict[str, scans.Layout]:
-    return {each.volume: each for each in scans.layouts(pd.DataFrame(stored.rows(volumes)), parameters)}
+
+def _layout(volume: Record, model: data.Model) -> scans.Layout:
+    return scans.layout(stored.facts(volume), volume["walk_trace"], volume["scan_trace"], model)
 
 
-def _figures(layout: scans.Layout) -> Record:
-    times = {"walk": layout.walk, "scan": layout.scan, "ssd_walk": layout.walk_on_ssd}
-    return {
+def record(volume: Record, model: data.Model) -> Record:
+    """A volume's object in the JSON. A refused one has no counts."""
+    own = {key: value for key, value in volume.items() if key not in ("kind", "walk_trace", "scan_trace")}
+    if "refused" in volume:
+        return own | dict.fromkeys(("files", "dirs", "bytes"))
+    layout = _layout(volume, model)
+    modelled = {
+        "walk_seconds": layout.walk,
+        "ordered_walk_seconds": layout.ordered,
+        "scan_seconds": layout.scan,
+        "ssd_walk_seconds": layout.walk_on_ssd,
+        "slowdown": layout.slowdown,
+    }
+    return own | {
+        "verdict": scans.verdict(layout),
+        "jump_share": layout.jump_share,
         "layout_score": layout.score,
         "metadata_bytes": layout.metadata_bytes,
         "spread_bytes": layout.spread_bytes,
         "modelled_disk": layout.disk,
         **{
-            f"modelled_{way}_seconds{suffix}": value
-            for way, time in times.items()
-            for suffix, value in {"": time.value, "_low": time.low, "_high": time.high}.items()
+            f"modelled_{name}{suffix}": value
+            for name, estimate in modelled.items()
+            for suffix, value in {"": estimate.value, "_low": estimate.low, "_high": estimate.high}.items()
         },
     }
 
 
-def records(volumes: Sequence[Record], parameters: Parameters) -> list[Record]:
-    """One object for each volume. A refused one has no counts."""
-    layouts = _layouts(volumes, parameters)
-    return [
-        {key: value for key, value in each.items() if key not in ("kind", "walk_trace", "scan_trace")}
-        | (
-            dict.fromkeys(("files", "dirs", "bytes"))
-            if "refused" in each
-            else _figures(layouts[stored.label(each)])
-        )
-        for each in volumes
-    ]
+def _paragraph(*sentences: str) -> str:
+    width = min(shutil.get_terminal_size((WIDEST, 0)).columns, WIDEST)
+    return textwrap.fill(" ".join(sentences), width, break_on_hyphens=False)
 
 
-def _lines(volume: Record, layout: scans.Layout | None) -> Iterator[str]:
-    name = f", “{printable(volume['name'])}”" * bool(volume["name"])
-    system = NAMES.get(volume["filesystem"], "Core Storage")
-    yield f"Volume {volume['volume']}{name}: {system} in {latex.size(volume['capacity_bytes'])}"
-    if not layout:
-        yield "  Not read."
-        return
-    facts = {
-        "Files": f"{volume['files']:,}, of {latex.size(volume['bytes'])}",
+def _facts(volume: Record, layout: scans.Layout) -> dict[str, str]:
+    cache = f"a cache of {volume['cache_bytes'] >> 20:,} MiB" if volume["cache_bytes"] else "an endless cache"
+    return {
+        "Files": f"{volume['files']:,}, of {latex.size(volume['bytes'])}; "
+        f"they use {latex.size(volume['used_bytes'])}",
         "Folders": f"{volume['dirs']:,}",
         "Snapshots": f"{volume['snapshots']:,}",
         "Last written by": printable(volume["written_by"]),
-        "Layout score": f"{layout.score:.2f} (1 if a walk reads in sequence, 0 if every read jumps)",
         "Metadata": f"{latex.size(layout.metadata_bytes)}, spread over {latex.size(layout.spread_bytes)}",
+        "Reads that jump": f"{layout.jump_share:.0%} of {len(volume['walk_trace']):,}, with {cache}",
         "Ordinary walk": f"{latex.interval(layout.walk, 's')} on a modelled {layout.disk}",
+        "In disk order": f"{latex.interval(layout.ordered, 's')} for the same metadata",
         "This scan": f"{latex.interval(layout.scan, 's')} on that disk; {volume['seconds']:.2f} s here",
     }
-    yield from (f"  {label:<17}{fact}" for label, fact in facts.items())
-    width = min(shutil.get_terminal_size((WIDEST, 0)).columns, WIDEST)
-    yield "\n" + textwrap.fill(
-        " ".join(scans.remedies(layout)), width, initial_indent="  ", subsequent_indent="  "
-    )
 
 
-def text(volumes: Sequence[Record], parameters: Parameters) -> str:
-    layouts = _layouts(volumes, parameters)
-    parts = ("\n".join(_lines(each, layouts.get(stored.label(each)))) for each in volumes)
-    return "\n\n".join(parts).replace("\N{NO-BREAK SPACE}", " ")
+def _parts(volume: Record, model: data.Model) -> Iterator[str]:
+    name = f", “{printable(volume['name'])}”" if volume["name"] else ""
+    system = f"{'encrypted ' if volume['encrypted'] else ''}{SYSTEMS[volume['filesystem']]}"
+    heading = f"Volume {volume['volume']}{name}: {system} in {latex.size(volume['capacity_bytes'])}"
+    if "refused" in volume:
+        yield f"{heading}\n  Not read. {volume['refused']}"
+        return
+    layout = _layout(volume, model)
+    notes = list(scans.notes(layout))
+    if (form := FORMS.get(volume["image_form"])) and layout.walk.value >= 1:
+        notes.append(f"The times are for a volume directly on the disk, and leave out what a {form} adds.")
+    yield _paragraph(scans.verdict(layout, f"Volume {volume['volume']}"), *notes)
+
+    facts = {"Read from": printable(volume["image"]), **_facts(volume, layout)}
+    yield "\n".join([heading, *(f"  {label:<17}{fact}" for label, fact in facts.items())])
+    if folders := volume["largest_folders"]:
+        rows = (f"  {latex.size(each['used_bytes']):>8}  {printable(each['path'])}" for each in folders)
+        yield "\n".join(["Largest folders", *rows])
+    if snapshots := volume["snapshot_list"]:
+        rows = (f"  {each['created']}  {printable(each['name'])}" for each in snapshots)
+        yield "\n".join(["Snapshots, which were not walked", *rows])
+
+
+def text(volume: Record, model: data.Model) -> str:
+    return "\n\n".join(_parts(volume, model)).replace("\N{NO-BREAK SPACE}", " ")

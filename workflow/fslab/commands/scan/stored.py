@@ -15,25 +15,38 @@ from fslab.runs.writing import SCAN, write_run
 UNIT = "scan"
 
 # How Apple's drivers and tools sign an APFS volume, and an HFS+ volume without and with a journal.
-APPLE_SIGNATURES = ("apfs_kext", "newfs_apfs", "fsck_apfs", "hfs_convert", "10.0", "HFSJ")
+APPLE_SIGNATURES = (
+    *("apfs_kext", "newfs_apfs", "fsck_apfs", "hfs_convert", "storagekitd", "diskmanagementd"),
+    *("10.0", "HFSJ"),
+)
 
-COPIED = ("filesystem", "written_by", "case_sensitive", "snapshots", "capacity_bytes", "files", "dirs")
+COPIED = (
+    *("filesystem", "case_sensitive", "encrypted", "time_machine", "snapshots"),
+    *("capacity_bytes", "files", "dirs", "cache_bytes"),
+)
 
 
 def label(volume: Record) -> str:
     return f"volume-{volume['volume']}"
 
 
+def facts(volume: Record) -> Record:
+    """The columns that both rows of a volume share."""
+    return {
+        "unit": UNIT,
+        "volume": label(volume),
+        "evidence": "native" if volume["written_by"].startswith(APPLE_SIGNATURES) else "analogue",
+        **{key: volume[key] for key in COPIED},
+        "written_by": volume["written_by"].encode("ascii", "replace").decode(),
+        "tree_bytes": volume["bytes"],
+    }
+
+
 def rows(volumes: Sequence[Record]) -> list[Record]:
     """The table `enumeration_scans`: for each volume that was read, its ordinary walk and its scan."""
     return [
         {
-            "unit": UNIT,
-            "volume": label(volume),
-            "evidence": "native" if volume["written_by"].startswith(APPLE_SIGNATURES) else "analogue",
-            **{key: volume[key] for key in COPIED},
-            "written_by": volume["written_by"].encode("ascii", "replace").decode(),
-            "tree_bytes": volume["bytes"],
+            **facts(volume),
             "way": way,
             **traces.counts(volume[f"{way}_trace"]),
             "trace": traces.encode(volume[f"{way}_trace"]),
