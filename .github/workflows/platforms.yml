@@ -82,10 +82,12 @@ jobs:
       matrix:
         release: ["14", "15"]
     runs-on: ubuntu-latest
-    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v4
+      - run: mkdir checks
       - name: Start FreeBSD, which the action makes reachable as `ssh freebsd`
+        id: start
+        timeout-minutes: 30
         uses: vmactions/freebsd-vm@v1
         with:
           release: ${{ matrix.release }}
@@ -93,7 +95,6 @@ jobs:
           run: |
             set -e
             kldload -n zfs
-            pkg install -y liblz4
             pw useradd bench -m
             install -d -o bench -m 700 ~bench/.ssh
             install -o bench -m 600 ~root/.ssh/authorized_keys ~bench/.ssh/
@@ -103,29 +104,52 @@ jobs:
             zfs allow -u bench create,destroy,mount,mountpoint,userprop,compression,recordsize,atime,primarycache,release tank/bench
             sysctl vfs.usermount=1
       - name: Set up
+        id: setup
+        if: ${{ !cancelled() }}
+        timeout-minutes: 30
         run: |
           sudo apt-get update
           sudo apt-get install -y --no-install-recommends latexmk texlive-latex-recommended \
             texlive-latex-extra texlive-fonts-recommended texlive-pictures
-          ./run exec fslab doctor scale=smoke target=freebsd
+          ./run exec fslab doctor scale=smoke target=freebsd 2>&1 | tee checks/setup.log
+      - name: Try the unconfirmed assumptions
+        id: assumptions
+        if: ${{ !cancelled() }}
+        timeout-minutes: 40
+        env:
+          FSLAB_TEST_FREEBSD: freebsd
+        run: ./run exec python -m pytest tests/platforms/test_freebsd.py --tb=line --junitxml=checks/junit.xml 2>&1 | tee checks/assumptions.log
       - name: Try each kind of volume
-        run: ./run exec fslab doctor --probe scale=smoke target=freebsd
+        id: probe
+        if: ${{ !cancelled() }}
+        timeout-minutes: 30
+        run: ./run exec fslab doctor --probe scale=smoke target=freebsd study.mail.dataset=tank/bench 2>&1 | tee checks/probe.log
       - name: Measure, and build the paper
+        id: measure
         if: ${{ !cancelled() }}
-        run: ./run --config scale=smoke target=freebsd
+        timeout-minutes: 90
+        run: ./run --config scale=smoke target=freebsd 2>&1 | tee checks/measure.log
       - name: Measure in a dataset, as a delegated user
+        id: delegated
         if: ${{ !cancelled() }}
+        timeout-minutes: 60
         run: |
           mkdir delegated && cd delegated
           ../run measure --config scale=smoke target=bench@freebsd studies=mail,compression \
-            study.mail.dataset=tank/bench study.compression.dataset=tank/bench
+            study.mail.dataset=tank/bench study.compression.dataset=tank/bench 2>&1 | tee ../checks/delegated.log
           grep -q '^timed-dataset,' results/run/compression_reads.csv
           grep -q ',dataset,' results/run/mail_times.csv
+      - name: Summarize
+        if: ${{ !cancelled() }}
+        env:
+          STEPS: ${{ toJSON(steps) }}
+        run: python3 scripts/platform_summary.py docs/freebsd.md checks >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
           name: run-freebsd-${{ matrix.release }}
           path: |
+            checks
             results/run
             results/claims.csv
             results/paper.pdf

@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from fslab.runtime.paths import ROOT
+from fslab.volumes.zfs.dataset import RIGHTS
 
 SCRIPT = ROOT / "scripts/platform_summary.py"
 
@@ -67,7 +68,7 @@ def test_after_a_failed_set_up_nothing_is_said_to_hold(tmp_path):
     assert "no such package" in page and len(page) < 10_000
 
 
-@pytest.mark.parametrize("system", ["macos"])
+@pytest.mark.parametrize("system", ["macos", "freebsd"])
 def test_the_manual_names_every_test_and_only_checks_that_exist(system):
     rows = runpy.run_path(SCRIPT)["assumptions"]((ROOT / f"docs/{system}.md").read_text())
     named = {check for _, check in rows if check}
@@ -76,3 +77,7 @@ def test_the_manual_names_every_test_and_only_checks_that_exist(system):
     )
     steps = yaml.safe_load((ROOT / ".github/workflows/platforms.yml").read_text())["jobs"][system]["steps"]
     assert named - {step.get("id") for step in steps} == set(tests)
+
+
+def test_the_workflows_user_has_the_rights_that_fslab_asks_for():
+    assert f"zfs allow -u bench {RIGHTS} " in (ROOT / ".github/workflows/platforms.yml").read_text()
