@@ -140,15 +140,15 @@ def test_holes(login):
     site = login(root=True)
     with MdImage(site, "v", 256 * MIB) as volume:
         volume.save(f"{site.scratch.work}/copy")
-        volume.image, original = f"{site.scratch.work}/copy", volume.image
-        copied = volume.footprint()
-        volume.image = original
-        assert max(each["allocated_bytes"] for each in (copied, volume.footprint())) < 64 * MIB
+        assert volume.footprint()["allocated_bytes"] < 64 * MIB
+        assert volume.run("fs-sys", "usage", f"{site.scratch.work}/copy")[0]["allocated_bytes"] < 64 * MIB
 
 
 @needs_freebsd
 def test_packages():
-    ports = re.search(r"^pkg install (lang/.*)", (ROOT / "docs/freebsd.md").read_text(), re.MULTILINE)[1].split()
+    ports = re.search(r"^pkg install (lang/.*)", (ROOT / "docs/freebsd.md").read_text(), re.MULTILINE)[
+        1
+    ].split()
     with connect(MACHINE) as host:
         host.run(["pkg", "update"])
         assert set(ports) - set(host.run(["pkg", "rquery", "-a", "%o"]).stdout.split()) == set()

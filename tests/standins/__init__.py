@@ -33,6 +33,7 @@ PITFALLS = {
     "escaped": "mdconfig shows each byte of an accent as a character",
     "mdutil_needs_root": "only root may switch Spotlight",
     "few_flags": "diskutil image attach lacks a flag that later releases have",
+    "misplaced": "attach mounts the volume somewhere else than it was asked to",
     "missing_keys": "property lists lack their optional keys",
     "newfs_fails": "newfs runs out of space",
     "no_snapshot": "the user's snapshot command succeeds and does nothing",

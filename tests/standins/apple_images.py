@@ -9,6 +9,7 @@ import os
 import plistlib
 import random
 import re
+import tempfile
 import unicodedata
 import uuid
 from pathlib import Path
@@ -145,7 +146,7 @@ def connect(call, image, facts, mount):
     if mount and not disk["mount"]:
         if call.pitfall("unmountable"):
             raise Failure("attach failed - no mountable file systems")
-        mount_volume(disk, mount)
+        mount_volume(disk, tempfile.mkdtemp(dir=call.system.folder) if call.pitfall("misplaced") else mount)
     return disk
 
 

@@ -191,6 +191,17 @@ def test_a_lasting_failure_is_reported_and_leaves_nothing(mac, open_site, pitfal
     assert mac.attached == os.listdir(site.scratch.work) == []
 
 
+def test_a_volume_that_is_mounted_elsewhere_is_never_measured(mac, open_site):
+    site = open_site()
+    with AppleImage(site, "v", SIZE) as image:
+        mac.pitfalls["misplaced"] = True
+        with pytest.raises(FslabError, match=r"disk5s1 was not mounted on .* lies on /dev/disk3s5"):
+            image.make_cold()
+    with pytest.raises(FslabError, match="was not mounted on"), image:
+        pass
+    assert mac.attached == os.listdir(site.scratch.work) == []
+
+
 def test_an_image_that_could_not_be_found_again_is_not_used(mac, open_site):
     mac.pitfalls["unlisted"] = True
     with (

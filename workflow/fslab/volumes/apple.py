@@ -70,7 +70,6 @@ class AppleImage(Image):
         self.band_size = band_size
         self.defragment = defragment
         self.snapshot_command = snapshot_command
-        self.device = ""  # while mounted: the volume, such as disk5s1
         self._passphrase = secrets.token_hex(24).encode()
         self._observed: Record = {}
         # What attaches it, once that is known. diskutil cannot open UDSP, nor hdiutil ASIF.
