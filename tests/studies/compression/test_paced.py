@@ -46,10 +46,10 @@ def text_file(folder, rates, overlap):
 @pytest.mark.parametrize(("overlap", "speed"), [(False, 120), (True, 200)])
 def test_the_crossing_is_found_where_it_was_put(tmp_path, overlap, speed):
     found = text_file(tmp_path, (25, 50, 100, 150, 400), overlap)
-    assert found.break_even(0.95).value == pytest.approx(speed, rel=0.01)
+    assert found.pairs.groupby("repetition").apply(paced.crossing).median() == pytest.approx(speed, rel=0.01)
     assert list(found.pairs.gain) == pytest.approx(list(found.predicted_gain(found.pairs.speed, overlap)))
 
 
 @pytest.mark.parametrize("rates", [(25, 50), (400, 800)])
 def test_no_crossing_is_made_up_outside_the_speeds_that_were_tried(tmp_path, rates):
-    assert math.isnan(text_file(tmp_path, rates, overlap=True).break_even(0.95).value)
+    assert math.isnan(paced.crossing(text_file(tmp_path, rates, overlap=True).pairs.query("repetition == 0")))

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from fslab.analysis import stats
 from fslab.analysis.choice import per_run
 from fslab.analysis.compression.data import PLAIN
-from fslab.analysis.stats import Estimate
 from fslab.runs.reading import Run
 
 TABLE = "compression_paced"
@@ -38,14 +37,9 @@ class PacedFile:
             for _, own in self.pairs.groupby("rate")
         )
 
-    def break_even(self, confidence: float) -> Estimate:
-        """The median over the repetitions. NaN unless each gains on one disk and loses on a faster."""
-        crossings = [_crossing(own) for _, own in self.pairs.groupby("repetition")]
-        return Estimate(math.nan) if np.isnan(crossings).any() else stats.median(crossings, confidence)
 
-
-def _crossing(pairs: pd.DataFrame) -> float:
-    """The speed at which the gain first falls to 1, interpolated in logarithms."""
+def crossing(pairs: pd.DataFrame) -> float:
+    """The speed at which one repetition's gain first falls to 1, interpolated in logarithms, or else NaN."""
     speeds, gains = (np.log(pairs.sort_values("rate")[column].to_numpy()) for column in ("speed", "gain"))
     losing = np.flatnonzero(gains <= 0)
     if not losing.size or losing[0] == 0:
