@@ -191,7 +191,7 @@ void apfs_files_read(const struct apfs_checkpoint *checkpoint, struct volume *vo
     VOLUME_ORDER(volume, &volume->inodes);
     VOLUME_ORDER(volume, &volume->entries);
     VOLUME_ORDER(volume, &reading.first_blocks);
-    volume_check_order(volume);
+    volume_index(volume);
     complete_inodes(&reading);
     locate_headers(checkpoint, &reading);
     compressed_set_sizes(checkpoint->reader, volume, &reading.compressed, checkpoint->key);

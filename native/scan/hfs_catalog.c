@@ -207,7 +207,7 @@ uint8_t hfs_catalog_read(struct reader *reader, struct volume *volume, const str
     uint8_t comparison = hfs_tree_read(reader, volume, catalog, take_record, &reading);
     VOLUME_ORDER(volume, &volume->entries);
     ARRAY_SORT(&volume->inodes, by_number);
-    volume_check_order(volume);
+    volume_index(volume);
     attach_threads(&reading);
 
     struct entry_range top = volume_entries(volume, ROOT_PARENT);

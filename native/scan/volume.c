@@ -54,7 +54,7 @@ void *volume_ordered(const struct volume *volume, void *records, size_t count, s
     return ordered;
 }
 
-void volume_check_order(const struct volume *volume) {
+static void check_order(const struct volume *volume) {
     for (size_t i = 1; i < volume->entries.count; i++) {
         if (volume->entries.at[i].folder < volume->entries.at[i - 1].folder) {
             damage_found("the entries of folder %" PRIu64 " are out of order", volume->entries.at[i].folder);
@@ -67,11 +67,33 @@ void volume_check_order(const struct volume *volume) {
     }
 }
 
+/* A search of millions of inodes would miss the processor's cache at each step, so it starts in a bucket. */
+void volume_index(struct volume *volume) {
+    enum { INODES_PER_BUCKET = 4 };
+    check_order(volume);
+    size_t count = volume->inodes.count;
+    uint64_t highest = count ? volume->inodes.at[count - 1].number : 0;
+    while (highest >> volume->bucket_shift > count / INODES_PER_BUCKET) {
+        volume->bucket_shift++;
+    }
+    for (size_t i = 0; i < count; i++) {
+        while (volume->buckets.count <= volume->inodes.at[i].number >> volume->bucket_shift) {
+            *ARRAY_ADD(&volume->buckets) = i;
+        }
+    }
+    *ARRAY_ADD(&volume->buckets) = count;
+}
+
 struct inode *volume_inode(const struct volume *volume, uint64_t number) {
+    uint64_t bucket = number >> volume->bucket_shift;
+    if (bucket >= volume->buckets.count - 1) {
+        return NULL;
+    }
+    const size_t *starts = &volume->buckets.at[bucket];
+    ARRAY(struct inode) part = {volume->inodes.at + starts[0], .count = starts[1] - starts[0]};
     size_t index;
-    ARRAY_SEARCH(&volume->inodes, number, number, index);
-    bool found = index < volume->inodes.count && volume->inodes.at[index].number == number;
-    return found ? &volume->inodes.at[index] : NULL;
+    ARRAY_SEARCH(&part, number, number, index);
+    return index < part.count && part.at[index].number == number ? &part.at[index] : NULL;
 }
 
 struct entry_range volume_entries(const struct volume *volume, uint64_t folder) {
@@ -103,5 +125,6 @@ void volume_free(struct volume *volume) {
     free(volume->entries.at);
     free(volume->inodes.at);
     free(volume->names.at);
+    free(volume->buckets.at);
     free(volume);
 }

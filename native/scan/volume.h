@@ -75,6 +75,8 @@ struct volume {
     ARRAY(struct entry) entries; /* by folder, and within one in the order of its keys */
     ARRAY(struct inode) inodes;  /* by number */
     ARRAY(char) names;
+    ARRAY(size_t) buckets; /* for each value of `number >> bucket_shift`, where its inodes start */
+    unsigned bucket_shift;
 };
 
 /** An empty volume. */
@@ -92,8 +94,8 @@ size_t volume_add_name(struct volume *volume, struct bytes name);
      (array)->room = (array)->count)
 void *volume_ordered(const struct volume *volume, void *records, size_t count, size_t size);
 
-/** Make sure that the entries and the inodes are in order, as searching them needs. */
-void volume_check_order(const struct volume *volume);
+/** Make sure that the entries and the inodes are in order, and index the inodes, as searching them needs. */
+void volume_index(struct volume *volume);
 
 /** The inode with this number, or NULL. */
 struct inode *volume_inode(const struct volume *volume, uint64_t number);

@@ -144,7 +144,7 @@ def _remedy(layout: Layout) -> str:
         return f"{gain}, but use one only for new backups, and keep this disk for the old ones"
     if layout.snapshots:
         return f"{gain}, but keep this disk, since its snapshots would not move with the files"
-    return f"{gain}, so copy the files to one with {'encrypted ' if layout.encrypted else ''}APFS"
+    return f"{gain}, if you copy the files to one with {'encrypted ' if layout.encrypted else ''}APFS"
 
 
 def verdict(layout: Layout, subject: str = "This volume") -> str:

@@ -65,7 +65,6 @@ def scan(
     from fslab.analysis.enumeration.data import Model
     from fslab.analysis.enumeration.parameters import Parameters
     from fslab.commands.keep import require_new_name
-    from fslab.commands.scan import plot as plotting
     from fslab.commands.scan import report, stored
 
     if not image:
@@ -78,6 +77,8 @@ def scan(
     for output in filter(None, (ncdu, plot)):
         _require_writable(output, image)
     if plot:
+        from fslab.commands.scan import plot as plotting  # It loads matplotlib.
+
         plotting.require_format(plot)
 
     with connect(target, sudo) as host, native.installed_for_command(host, [scanner.PROGRAM], "scan"):

@@ -63,7 +63,8 @@ def _facts(volume: Record, layout: scans.Layout) -> dict[str, str]:
         "Metadata": f"{latex.size(layout.metadata_bytes)}, spread over {latex.size(layout.spread_bytes)}",
         "Reads that jump": f"{layout.jump_share:.0%} of {len(volume['walk_trace']):,}, with {cache}",
         "Ordinary walk": f"{latex.interval(layout.walk, 's')} on a modelled {layout.disk}",
-        "In disk order": f"{latex.interval(layout.ordered, 's')} for the same metadata",
+        "In disk order": f"{latex.interval(layout.ordered, 's')}; the walk takes "
+        f"{latex.interval(layout.slowdown, '×', 2)} as long",
         "This scan": f"{latex.interval(layout.scan, 's')} on that disk; {volume['seconds']:.2f} s here",
     }
 
