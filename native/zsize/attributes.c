@@ -94,7 +94,7 @@ void attributes_add(const char *path, bool xattr_dir, struct tree *tree, struct 
         }
     }
     if (files) {
-        metadata_add_folder(metadata, as_files, files);
+        metadata_add_hidden_folder(metadata, as_files, files);
         tree->attribute_folders++;
     }
     reserve(&list, list.length ? LIST_END : 0);

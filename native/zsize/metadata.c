@@ -15,6 +15,9 @@ enum { COPIES = 2, DNODE_BLOCK = 16384, DNODES_PER_BLOCK = 32, POINTER = 128, DI
 /* A dnode has 320 bytes for system attributes, of which the usual ones take 176. */
 enum { DNODE_ROOM = 144, SPILL_HEADER = 8 };
 
+/* What attributes add to compressed dnodes, beside their own bytes. These are typical values too. */
+enum { LIST_BYTES = 30, SPILL_POINTER_BYTES = 58, HIDDEN_DNODE_BYTES = 16 };
+
 /*
  * Dnodes and block pointers hold times, addresses and checksums that cannot be known beforehand, so their
  * compressed sizes are typical values. docs/zfs-model.md says where each comes from.
@@ -157,6 +160,11 @@ void metadata_add_link(struct metadata *metadata, uint64_t length) {
     }
 }
 
+void metadata_add_hidden_folder(struct metadata *metadata, const char **names, size_t count) {
+    metadata_add_folder(metadata, names, count);
+    metadata->attribute_bytes += (count + 1) * HIDDEN_DNODE_BYTES;
+}
+
 /* Neighbouring files often have the same attributes, which then cost almost nothing. */
 static void compress_neighbours(struct metadata *metadata) {
     if (metadata->neighbour_count) {
@@ -168,6 +176,7 @@ static void compress_neighbours(struct metadata *metadata) {
 }
 
 void metadata_add_system_attributes(struct metadata *metadata, const uint8_t *bytes, uint32_t length) {
+    metadata->attribute_bytes += LIST_BYTES;
     if (length >= DNODE_ROOM) {
         uint32_t size = rules_block_size(SPILL_HEADER + length, UINT32_MAX);
         uint8_t *block = must_calloc(size, 1);
@@ -179,7 +188,7 @@ void metadata_add_system_attributes(struct metadata *metadata, const uint8_t *by
         free(block);
         add_packed(metadata, 1, size, packed);
         if (rules_place_metadata(metadata->job->pools, size, packed).used) {
-            metadata->attribute_bytes += metadata->habits->pointer_bytes;
+            metadata->attribute_bytes += SPILL_POINTER_BYTES;
             return;
         }
         length = DNODE_ROOM; /* It is embedded in its pointer, and so lies in the dnode after all. */

@@ -21,6 +21,9 @@ void metadata_add_numbered(struct metadata *metadata, uint64_t count);
 /** Add a symbolic link's target, if that is too long for its dnode. */
 void metadata_add_link(struct metadata *metadata, uint64_t length);
 
+/** Add the directory of those of a file's attributes that are kept as files. */
+void metadata_add_hidden_folder(struct metadata *metadata, const char **names, size_t count);
+
 /** Add what a file has in its dnode beyond the usual, or else in a spill block. */
 void metadata_add_system_attributes(struct metadata *metadata, const uint8_t *bytes, uint32_t length);
 

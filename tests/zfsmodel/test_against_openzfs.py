@@ -118,8 +118,9 @@ def compare(guest, shell, predicted_quickly, request):
 
 @pytest.fixture
 def mail(real_mail, tmp_path):
-    """1,396 real messages in 28 folders."""
-    for number, path in enumerate(sorted((real_mail / "spam-2").glob("*.txt"))):
+    """Every sixth message, but for the group from which the model's figures for attributes were set."""
+    paths = sorted(path for path in real_mail.glob("*/*.txt") if path.parent.name != "spam-2")
+    for number, path in enumerate(paths[::6]):
         (tmp_path / f"mail/{number // 50}").mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, tmp_path / f"mail/{number // 50}/{path.name}")
     return tmp_path / "mail"
@@ -129,7 +130,7 @@ def mail(real_mail, tmp_path):
 @pytest.mark.parametrize("xattr", ["sa", "dir"])
 @pytest.mark.parametrize("add", [add_attributes, add_acls])
 def test_attributes_and_acls(compare, mail, add, xattr, ashift):
-    add(mail, seed=2)
+    add(mail, seed=4)
     compare(mail, ashift=ashift, xattr=xattr)
 
 
