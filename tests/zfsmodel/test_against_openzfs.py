@@ -58,7 +58,7 @@ def shell(guest):
         return guest.sh(start + script, *arguments, timeout=HOUR).stdout
 
     yield run
-    run("zpool destroy tank || true; rm -r /var/tmp/disks")
+    run("zpool destroy tank || true; rm -rf /var/tmp/disks /tank /NEW")
 
 
 def make_pool(shell, layout="single", groups=1, ashift=12, special=False, options=""):
@@ -226,7 +226,7 @@ def test_the_printed_pool_can_be_made_and_holds_what_is_printed(guest, shell, ma
     available = int(shell("zfs get -Hpo value available tank"))
     print(f"\n{options}: {row['groups']} x {row['layout']}. Error in the room: {room / available - 1:+.2%}")
     assert room == pytest.approx(available, rel=0.02)
-    (create,) = commands_in(advice(mail, *options.split()[1:]))
+    (create,) = commands_in(advice(mail, *options.split()[1:]))  # the dataset alone
     shell(f"yes passphrase | {create.replace('POOL', 'tank')}")
 
 

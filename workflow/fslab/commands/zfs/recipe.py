@@ -69,12 +69,12 @@ def _copy(source: Source, folder: str) -> str:
     """From 2.3 a plain `cp` within a pool clones the blocks, with their old compression and recordsize."""
     paths = [path if path.isprintable() else "/PATH" for path in source.paths]
     if source.os == "linux":
-        flags = "-a" if source.cross_mounts else "-ax"
+        flags = "-aH" if source.cross_mounts else "-aHx"
         return _command(f"cp {flags} --reflink=never", *map(shlex.quote, [*paths, folder]))
     members = [
         f"-C {shlex.quote(above)} {shlex.quote(f'./{name}')}" for above, name in map(posixpath.split, paths)
     ]
-    tar = "tar -cf -" if source.cross_mounts else "tar -cf - --one-file-system"
+    tar = "tar -cHf -" if source.cross_mounts else "tar -cHf - --one-file-system"
     return _command(tar, *members, f"| tar -xpf - -C {shlex.quote(folder)}")
 
 
