@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 from fslab.cli import app
 from fslab.commands.zfs import survey
 from fslab.commands.zfs.disks import Disks
+from fslab.commands.zfs.plan import matching
 from fslab.commands.zfs.tables import size
 from fslab.errors import UserError
 from fslab.zfsmodel.pool import Pool
@@ -103,6 +104,13 @@ def test_disks_give_the_pools_that_they_can_form(small):
     assert prose(*options).replace("\\ ", "").endswith(f"-O recordsize=1M POOL raidz2 {disks}")
     with pytest.raises(UserError, match="needs 9 disks"):
         zfs(*options, "--layout=raidz2:9")
+
+
+def test_the_layout_that_is_said_to_hold_the_most_does(real_mail):
+    rows = json.loads(zfs(*sorted(real_mail.glob("*ham*")), "--disks=8x12TB", "--json").stdout)
+    (row,) = (row for row in rows if row["recommended"])
+    rivals = matching(rows, redundancy=2, compression=row["compression"], special_small_blocks=None)
+    assert row["fits_bytes"] == max(each["fits_bytes"] for each in rivals)
 
 
 @pytest.mark.parametrize("count", [*range(3, 62), 255, 256, 1000])

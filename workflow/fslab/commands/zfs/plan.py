@@ -74,6 +74,14 @@ def _layout_rank(row: Record, goal: Goal) -> tuple[float, ...]:
     return excess < 0, abs(excess), slow, -(row.get("fits_bytes") or 0), row["data_disk_bytes"]
 
 
+def _layout(rows: list[Record], goal: Goal) -> str:
+    """Layouts are compared with one setting, or else a poor one could win by making a slow codec pay."""
+    rows = matching(rows, compression="lz4") or matching(rows, compression=rows[-1]["compression"])
+    each_layout = [matching(rows, layout=layout) for layout in sorted(distinct(rows, "layout"))]
+    pools = [matching(each, special_small_blocks=_special(each, goal))[0] for each in each_layout]
+    return str(min(pools, key=lambda row: _layout_rank(row, goal))["layout"])
+
+
 def choose(every: list[Record], goal: Goal) -> Plan:
     ashift = max(distinct(every, "ashift"), key=lambda each: (each == goal.ashift, each))
     recordsize = min(
@@ -83,18 +91,10 @@ def choose(every: list[Record], goal: Goal) -> Plan:
     rows = matching(every, ashift=ashift, recordsize=recordsize)
     advisable = [row for row in rows if row["in_zfs"] and row["compression"] in goal.compressions]
     rows = advisable or rows
-    # Each pool is judged with the setting that suits it.
-    pools = {(row["layout"], row["special_small_blocks"]) for row in rows}
+    rows = matching(rows, layout=_layout(rows, goal))
     advice = {
-        (layout, special): recommend(
-            matching(rows, layout=layout, special_small_blocks=special), goal.workload
-        )
-        for layout, special in pools
+        special: recommend(matching(rows, special_small_blocks=special), goal.workload)
+        for special in distinct(rows, "special_small_blocks")
     }
-    advised = [each.row for each in advice.values()]
-    layouts = [
-        advice[layout, _special(matching(advised, layout=layout), goal)]
-        for layout in sorted(distinct(rows, "layout"))
-    ]
-    best = min(layouts, key=lambda each: _layout_rank(each.row, goal))
+    best = advice[_special([each.row for each in advice.values()], goal)]
     return Plan(every, best.row, best.reason if advisable else None)
