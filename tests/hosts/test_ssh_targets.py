@@ -106,8 +106,10 @@ def test_a_dropped_connection_is_called_that(sshd, command, moment):
     assert said.startswith("fslab: The connection to the target was lost.") and BANNER not in said
 
 
-def test_a_target_without_a_compiler_gets_the_same_sizes(sshd):
+def test_a_target_with_no_compiler_and_a_noexec_tmpdir_gets_the_same_sizes(sshd):
     link_tools_of_a_nas(sshd.home)
+    with connect("as-root") as host:  # The mount is in this sshd's own namespace, and goes with it.
+        host.run(["mount", "-t", "tmpfs", "-o", "noexec", "tmpfs", sshd.home / ".tmp"])
     file = sshd.home / "numbers"
     file.write_text("".join(f"{number**3}\n" for number in range(30_000)))
 

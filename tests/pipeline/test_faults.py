@@ -183,3 +183,11 @@ def test_an_ordinary_user_with_csh_over_ssh(sshd, tmp_path, monkeypatch):
         ["grep", "-rlE", "fslabc?sh|fslab-home|as-c?sh", tmp_path / "results/run"], check=False
     )
     assert named.returncode == 1
+
+
+def test_a_run_over_ssh_asks_for_the_password_once(sshd, tmp_path, monkeypatch):
+    monkeypatch.setenv("FSLAB_CFLAGS", "-O0")
+    settings = ["studies=mail", "scratch=~", "target=by-password"]
+    fslab(tmp_path, *MEASURE, *settings, "--cores", "8")
+    finished_run(tmp_path)
+    assert sshd.passwords_typed == 1

@@ -79,7 +79,7 @@ def write_settings(folder, home, port):
         f"PasswordAuthentication no\nKbdInteractiveAuthentication no\nBanner {folder}/banner\n"
         "Match User fslabtyping,fslabcramped\n PasswordAuthentication yes\n PubkeyAuthentication no\n"
         "Match User fslabcramped\n MaxSessions 2\n"
-        f"Match User fslabnas\n SetEnv PATH={home}/.nas\n"
+        f"Match User fslabnas\n SetEnv PATH={home}/.nas TMPDIR={home}/.tmp\n"
     )
     (folder / "ssh_config").write_text(
         "Host as-root\n User root\nHost as-sh\n User fslabsh\nHost as-csh\n User fslabcsh\n"
@@ -103,6 +103,8 @@ def write_settings(folder, home, port):
 def link_tools_of_a_nas(home):
     """Give `on-nas` its commands."""
     (home / ".nas").mkdir()
+    (home / ".tmp").mkdir()
+    os.chown(home / ".tmp", UID, UID)
     for tool in Path("/usr/bin").iterdir():
         if tool.name not in ("cc", "sudo"):
             (home / ".nas" / tool.name).symlink_to(tool)

@@ -42,6 +42,16 @@ done 2>/dev/null
 true
 """
 
+# Prints a new folder in which programs may run. A NAS often mounts /tmp with noexec.
+FOLDER_FOR_PROGRAMS = """
+for parent in "${TMPDIR:-/tmp}" /tmp /var/tmp "$HOME"; do
+    folder=$(mktemp -d "$parent/fslab-$1.XXXXXX") || continue
+    echo '#!/bin/sh' >"$folder/try" && chmod +x "$folder/try" && "$folder/try" && echo "$folder" && exit
+    rm -rf "$folder"
+done
+exit 1
+"""
+
 # Prints the checksums of the libraries that the loader may take for each name: any in the folders that the
 # user has added, and the first in the run path $1 or the system's folders. Apple's own are not files.
 FIND_LIBRARIES = """
@@ -209,7 +219,12 @@ def installed_for_command(host: Host, names: Iterable[str], command: str) -> Ite
     if host.local:
         host.bin = str(paths.cache() / "bin" / command)
     else:
-        host.bin = host.sh('mktemp -d "${TMPDIR:-/tmp}/fslab-$1.XXXXXX"', command).stdout.strip()
+        host.bin = host.sh(FOLDER_FOR_PROGRAMS, command, check=False).stdout.removesuffix("\n")
+        if not host.bin:
+            raise UserError(
+                "The target lets no program be written and run in /tmp, /var/tmp or your home folder.\n"
+                "In your login script there, set TMPDIR to a folder that is not mounted with noexec."
+            )
     try:
         install(host, names, host.bin)
         yield
