@@ -37,11 +37,12 @@ dependencies:
   - mypy
   - actionlint
   - pip:
-      - snakemake>=9.27,<10
+      - snakemake==9.27.2
       - snakefmt
       - import-linter
       - libfsapfs-python
       - libfshfs-python
+      - libmodi-python
       - ziglang
       - build
       - hatchling

@@ -7,15 +7,16 @@ import pytest
 
 from fslab.analysis.compression import paced
 from fslab.runs.reading import load_run
-from fslab.runs.writing import write_run
 from fslab.studies import compression
+from fslab.studies.compression.layout import PROGRAMS
 from support.environment import require
+from support.runs import write_run
 
 
 @pytest.mark.root
 def test_each_copy_is_read_cold_and_no_faster_than_the_disk(make_site):
     require("compsize")
-    site = make_site(*compression.PROGRAMS, "fs-bands", study={"compression": {"paced": {"repetitions": 1}}})
+    site = make_site(*PROGRAMS, "fs-bands", study={"compression": {"paced": {"repetitions": 1}}})
     ((step,),) = (unit.steps for unit in compression.paced.units(site))
     rows = pd.DataFrame(row.values for row in step.work())
     assert len(rows) == 8 and rows.cold.all()
@@ -45,10 +46,10 @@ def text_file(folder, rates, overlap):
 @pytest.mark.parametrize(("overlap", "speed"), [(False, 120), (True, 200)])
 def test_the_crossing_is_found_where_it_was_put(tmp_path, overlap, speed):
     found = text_file(tmp_path, (25, 50, 100, 150, 400), overlap)
-    assert found.break_even(0.95).value == pytest.approx(speed, rel=0.01)
+    assert found.pairs.groupby("repetition").apply(paced.crossing).median() == pytest.approx(speed, rel=0.01)
     assert list(found.pairs.gain) == pytest.approx(list(found.predicted_gain(found.pairs.speed, overlap)))
 
 
 @pytest.mark.parametrize("rates", [(25, 50), (400, 800)])
 def test_no_crossing_is_made_up_outside_the_speeds_that_were_tried(tmp_path, rates):
-    assert math.isnan(text_file(tmp_path, rates, overlap=True).break_even(0.95).value)
+    assert math.isnan(paced.crossing(text_file(tmp_path, rates, overlap=True).pairs.query("repetition == 0")))

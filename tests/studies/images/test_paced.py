@@ -9,10 +9,10 @@ import pytest
 
 from fslab.analysis.images import rules, served
 from fslab.runs.reading import load_run
-from fslab.runs.writing import write_run
 from fslab.studies.images import served as experiments
 from fslab.volumes.served import FlatImage
 from support.environment import linux_only
+from support.runs import write_run
 
 MIB = 1 << 20
 
@@ -54,7 +54,7 @@ def test_both_controls_give_cold_rows(make_site):
         for planner in (experiments.banding, experiments.paced)
     )
     assert dict(banding.query("operation == 'read'")[["format", "cache"]].values) == dict.fromkeys(
-        served.NAMES, "cold"
+        ("raw", "served", "bands"), "cold"
     )
     assert sorted(paced.rate) == [20e6, 160e6] and set(paced.cache) == {"cold"}
     assert (paced.seconds >= (paced.bytes + paced.output_bytes) / paced.rate).all()

@@ -78,7 +78,6 @@ class GuestImage(Image):
         super().__init__(site, name, size, scratch)
         self.filesystem = filesystem
         self.node_size = node_size  # of the catalog, on HFS+
-        self.device = ""
         self._serial = ""
         self._disk = ExitStack()
         self._plugged: tuple[int, int] | None = None

@@ -3,10 +3,8 @@
 from fslab.hosts.site import Site
 from fslab.studies.base import Unit, with_steps
 from fslab.studies.enumeration import controls, decay, drives, replay, timed, traced
-from fslab.studies.enumeration.history import PROGRAMS
 from fslab.studies.enumeration.workloads import protocol as workloads
 
-__all__ = ["PROGRAMS", "units"]
 
 
 def units(site: Site) -> list[Unit]:
