@@ -39,3 +39,10 @@ new:
     1071, 1072, 1073, 1074, 1075, 1230, 1077, 1078, 1529, 1080, 1081, 1082, 1083, 1084, 1539, 1528,
     1169, 1526, 1089, 1090, 1091, 1092, 1093, 1094, 1095, 1249, 1105, 1497, 1524, 1525, 1530, 1527,
     1531, 1482, 1483, 1484, 1485, 1486, 1487, 1488, 1543]
+
+hfsplus:
+  source: >-
+    hfsp-many2.img of penguin359/hfsplus-rs on GitHub, commit 705eed8dbaf4, whose files a Mac made in order. The counts
+    are those of our fs-scan.
+  files: 14984
+  walk_blocks: 1162

@@ -1,4 +1,4 @@
-"""What a run's report says of fs-scan's reads, of workloads, of the rate of ageing, and of other file systems."""
+"""What a run's report says of fs-scan's reads, workloads, the rate of ageing, and other file systems."""
 
 from collections.abc import Iterator
 

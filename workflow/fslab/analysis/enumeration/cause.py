@@ -56,7 +56,7 @@ def in_address_order(trace: Trace) -> Trace:
 
 
 def in_clusters(trace: Trace, cache_bytes: float = math.inf) -> Trace:
-    """What a host reads that fetches the whole aligned cluster around each miss, and keeps the latest used."""
+    """What a host reads that fetches the whole aligned cluster around each miss, and keeps recent ones."""
     held: OrderedDict[int, None] = OrderedDict()
     fetched = []
     for cluster in (blocks_of(trace).start // CLUSTER_BLOCKS).tolist():

@@ -26,7 +26,12 @@ VARIANT_NAMES = {
 }
 TREE = ["experiment", "state", "files", "churn", "repetition", "cycle"]
 WAY_NAMES = {"usual": "cold", "warm": "warm", "names": "names only", "readdir": "by readdir"}
-REPLAYED_TABLES = ("enumeration_traces", "enumeration_scan_reads", "enumeration_controls", "enumeration_workloads")
+REPLAYED_TABLES = (
+    "enumeration_traces",
+    "enumeration_scan_reads",
+    "enumeration_controls",
+    "enumeration_workloads",
+)
 
 # The disk model caches its slow step for each trace object.
 decode = cache(traces.decode)

@@ -67,8 +67,8 @@ def _prediction(run: Run, parameters: Parameters) -> Section:
     )
     if "lz4" not in set(predicted.compression) and Release.parse(predicted.zfs_version.iloc[0]).offers("lz4"):
         advice = [
-            "No setting is advised, since lz4, OpenZFS's default, was not tried. Install liblz4 on the "
-            "target, and keep lz4 in study.mail.predicted.compressions."
+            "No setting is advised, since lz4, OpenZFS's default, was not tried. "
+            "Keep lz4 in study.mail.predicted.compressions."
         ]
     if predicted.corpus.iloc[0] != "own":
         advice.append("For your own mail, run: fslab zfs PATH")

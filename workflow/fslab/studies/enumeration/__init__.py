@@ -6,7 +6,6 @@ from fslab.studies.enumeration import controls, decay, drives, replay, timed, tr
 from fslab.studies.enumeration.workloads import protocol as workloads
 
 
-
 def units(site: Site) -> list[Unit]:
     """The traced experiments, the timed ageing, the model's check, and the replay of kept traces."""
     return with_steps(
