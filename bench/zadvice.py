@@ -36,7 +36,8 @@ def cases(bench: Bench) -> Iterator[Line]:
 
     tree = bench.memory / "tree"
     files, size = copy_system_files(tree, bench.scaled(TREE_BYTES))
-    pack = ["sh", "-c", '"$1" -cf - -C "$2" . | "$3" -1 >/dev/null', "sh", peer("tar"), tree, peer("zstd")]
+    pack = ["sh", "-c", '"$1" -cf - -C "$2" . | "$3" -1 >/dev/null', "sh"]
+    pack += [peer("tar"), str(tree), peer("zstd")]
     pairs = [(cpu_seconds([*advise, tree]), cpu_seconds(pack)) for _ in range(bench.pairs)]
     work = f"`fslab zfs`, {files:,} files of {SYSTEM} with {size / 1e9:.1f} GB"
     yield under(
