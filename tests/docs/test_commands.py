@@ -125,7 +125,7 @@ def check(command, programs, folder):
             ast.parse((ROOT / script).read_text())
         case ["pytest", *words]:
             assert all((ROOT / word.split("::")[0]).exists() for word in words if word.startswith("tests"))
-            assert {word for word in words if word[0] == "-"} <= {"--quick", "-k", "-m", "-q", "-x"}
+            assert {word for word in words if word[0] == "-"} <= {"--quick", "-k", "-m", "-q", "-s", "-x"}
         case [name, *words] if name.startswith("fs-"):
             check_program(programs, name, words, command.mentioned, folder)
         case ["cp", *sources, _]:
