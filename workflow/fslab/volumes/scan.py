@@ -60,9 +60,11 @@ def scan(
                 on_line(line)
 
 
-def walk(host: Host, image: str, top: str = "", *, as_linux: bool = False, cache_bytes: int = 0) -> Record:
-    """`files`, `dirs`, `bytes` and `walk_trace` for a folder of the first volume. A cache of 0 is endless."""
-    flags = ["--volume=1", f"--top={top}", f"--cache-bytes={cache_bytes}"]
+def walk(
+    host: Host, image: str, top: str = "", *, as_linux: bool = False, cache_bytes: int | None = None
+) -> Record:
+    """`files`, `dirs`, `bytes` and `walk_trace` for a folder of an image's first volume."""
+    flags = ["--volume=1", f"--top={top}", f"--cache-bytes={cache_bytes or 0}"]
     found = scan(host, image, [*flags, "--as-linux"] if as_linux else flags)
     if found.warnings:
         raise CommandError("\n".join(found.warnings))
