@@ -8,12 +8,19 @@ from typing import Any, BinaryIO, TextIO
 
 from humanfriendly import format_timespan
 
-_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
+# A name may hold a tab, a line break or a terminal's escape sequence, and bytes that are not UTF-8.
+_UNSAFE = (*range(32), *range(127, 160), *range(0xDC80, 0xDD00))
+_ESCAPES = {code: f"\\x{code & 0xFF:02x}" for code in _UNSAFE}
+
+
+def printable(name: str) -> str:
+    """A name on one line, with control characters and stray bytes as `\\xNN`, and each backslash doubled."""
+    return name.translate(_ESCAPES | {ord("\\"): "\\\\"})
 
 
 def harmless(text: str) -> str:
-    """Text with its control characters written as `\\xNN`, so that a name in it cannot drive the terminal."""
-    return text.translate(_CONTROLS)
+    """Text that keeps its lines and tabs, but in which no name can drive the terminal."""
+    return text.translate(_ESCAPES | {ord(kept): kept for kept in "\n\t"})
 
 
 def say(message: str) -> None:

@@ -9,14 +9,13 @@ from typing import Annotated, Any
 import typer
 
 from fslab.commands.scan import listing, source
-from fslab.commands.scan.listing import printable
 from fslab.commands.scan.ncdu import exporting
 from fslab.commands.scan.reading import Reader
 from fslab.errors import UserError
 from fslab.hosts import native
 from fslab.hosts.base import Record
 from fslab.hosts.connect import connect
-from fslab.runtime.console import say
+from fslab.runtime.console import printable, say
 from fslab.volumes import scan as scanner
 
 KEPT = Path("data/runs")

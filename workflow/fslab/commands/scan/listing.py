@@ -5,15 +5,7 @@ import os
 import sys
 
 from fslab.hosts.base import Record
-
-# A name may hold a tab, a line break or a terminal's escape sequence, and bytes that are not UTF-8.
-_UNSAFE = (*range(32), *range(127, 160), *range(0xDC80, 0xDD00))
-_ESCAPES = {code: f"\\x{code & 0xFF:02x}" for code in _UNSAFE} | {ord("\\"): "\\\\"}
-
-
-def printable(name: str) -> str:
-    """The name with control characters and stray bytes as `\\xNN`, and each backslash doubled."""
-    return name.translate(_ESCAPES)
+from fslab.runtime.console import printable
 
 
 def path_line(line: Record) -> str:

@@ -9,11 +9,10 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import Progress
 
-from fslab.commands.scan.listing import printable
 from fslab.commands.scan.unpacker import unpacking
 from fslab.errors import CommandError, UserError
 from fslab.hosts.base import Host, Record
-from fslab.runtime.console import say
+from fslab.runtime.console import printable, say
 from fslab.volumes import scan as scanner
 
 ATTEMPTS = 3

@@ -8,8 +8,8 @@ from fslab.analysis import latex
 from fslab.analysis.enumeration import data, scans
 from fslab.analysis.run_report.terminal import WIDEST
 from fslab.commands.scan import stored
-from fslab.commands.scan.listing import printable
 from fslab.hosts.base import Record
+from fslab.runtime.console import printable
 
 SYSTEMS = data.NAMES | {"corestorage": "Core Storage", "classic_hfs": "the original HFS"}
 FORMS = {"bundle": "sparse bundle", "packed": "compressed or sparse image"}

@@ -4,11 +4,10 @@ import posixpath
 import re
 import shlex
 
-from fslab.commands.scan.listing import printable
 from fslab.errors import UserError
 from fslab.hosts import plists
 from fslab.hosts.base import Host
-from fslab.runtime.console import say
+from fslab.runtime.console import printable, say
 
 
 def locate(host: Host, typed: str) -> str:

@@ -3,19 +3,15 @@
 import csv
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import PurePosixPath
 from typing import Annotated, Any
 
 import typer
 
-from fslab.commands.scan.listing import printable
 from fslab.commands.zfs import notes, options, recipe, report
 from fslab.commands.zfs.survey import Question, survey
 from fslab.commands.zfs.workloads import WORKLOADS
-from fslab.errors import CommandError, UserError
+from fslab.errors import UserError
 from fslab.hosts import native
 from fslab.hosts.base import Host, Record
 from fslab.hosts.connect import connect
@@ -100,7 +96,7 @@ def zfs(
         disks=None if disks is None else options.disks(disks),
         survive=survive,
     )
-    with connect(target) as host, _errors_printable():
+    with connect(target) as host:
         paths = [_found(host, each) for each in path]
         with native.installed_for_command(host, ["fs-sys", PROGRAM], "zfs"):
             found = survey(host, paths, question)
@@ -124,28 +120,14 @@ def zfs(
         print("", *recipe.commands(plan.row, source, pool), sep="\n")
 
 
-@contextmanager
-def _errors_printable() -> Iterator[None]:
-    """The programs' messages name files, whose names could drive the terminal."""
-    try:
-        yield
-    except (UserError, CommandError) as error:
-        error.args = ("\n".join(map(printable, str(error).split("\n"))),)
-        raise
-
-
 def _found(host: Host, path: str) -> str:
-    """The path that `ls` would read, with no `..`, since after a symbolic link that would mislead."""
+    """The path that `ls` would read."""
     path = host.absolute(path)
     if not host.exists(path):
         if host.run(["ls", "-Ld", path], check=False).stderr.endswith("not permitted\n"):
             raise UserError(f"Cannot read {path!r}. On a Mac, give your terminal Full Disk Access.")
         raise UserError(f"Cannot find {path!r}. Name a file or a folder that you can read.")
-    above, parent, below = f"{path}/".rpartition("/../")
-    if not parent:
-        return path
-    folder = host.sh('cd -P "$1" && pwd -P', above + parent).stdout.removesuffix("\n")
-    return str(PurePosixPath(folder, below))
+    return path
 
 
 def _print_rows(rows: list[Record], as_json: bool) -> None:

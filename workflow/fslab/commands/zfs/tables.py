@@ -5,11 +5,11 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from fslab.commands.scan.listing import printable
 from fslab.commands.zfs.disks import special_needs
 from fslab.commands.zfs.plan import Plan
 from fslab.commands.zfs.workloads import Part
 from fslab.hosts.base import Record
+from fslab.runtime.console import printable
 
 WIDTH = 80
 UNITS = ("B", "kB", "MB", "GB", "TB", "PB")
