@@ -139,7 +139,7 @@ def test_each_figure_among_the_readmes_findings_is_the_papers():
 def test_the_paper_advises_neither_hfsplus_for_backups_nor_mbox_nor_a_copy_that_drops_snapshots():
     require("pdftotext")
     text = " ".join(subprocess.check_output(["pdftotext", ROOT / "paper/paper.pdf", "-"], text=True).split())
-    assert not re.findall(r"Format it as HFS|Move the files to HFS|Pack messages into", text)
+    assert not re.findall(r"Format it as HFS|Move the files to HFS|Pack messages into|can pack its", text)
     assert "no reason to put backups on HFS+" in text
 
 
