@@ -99,7 +99,7 @@ def test_another_build_gives_the_same_bytes_among_foreign_settings_and_with_no_h
 def test_the_installed_command_works_and_writes_nothing_into_its_package(installed):
     argv = [installed.site / "bin/fslab", "zfs", ROOT / "docs", "--compression", "lz4,gzip-5"]
     assert (
-        "zfs set"
+        "zfs create -o compression="
         in subprocess.run(argv, env=installed.env, capture_output=True, text=True, check=True).stdout
     )
     assert contents(installed.site) == installed.before
@@ -122,9 +122,10 @@ def test_a_notebook_runs_as_it_opens_and_writes_nothing(notebook, tmp_path):
     document = nbformat.read(notebook, 4)
     assert not any(cell.get("outputs") for cell in document.cells)
     NotebookClient(document, resources={"metadata": {"path": tmp_path / "notebooks"}}).execute()
-    assert any(
-        "image/png" in output.get("data", {}) for cell in document.cells for output in cell.get("outputs", [])
-    )
+    shown = {
+        kind for cell in document.cells for each in cell.get("outputs", []) for kind in each.get("data", {})
+    }
+    assert ("text/html" if notebook.stem == "summary" else "image/png") in shown
     assert sorted(path.name for path in tmp_path.glob("**/")) == sorted([tmp_path.name, "notebooks"])
 
 

@@ -97,6 +97,8 @@ def test_a_mixed_tree_names_what_deserves_a_dataset(tmp_path):
     [
         ({"/a/films/x": ("media", 10**13), "/a/db/t": ("innodb", 10**8)}, "media", ["/a/db"]),
         ({"/a/src/x": ("general", 10**10), "/a/.app/t": ("sqlite", 10**7)}, "general", []),
+        ({"/a/text": ("general", 190_000), "/a/picture": ("media", 60_000)}, "general", []),
+        ({"/a/src/x": ("general", 10**9), "/a/films/y": ("media", 2 * 10**8)}, "general", ["/a/films"]),
         ({"/a/log": ("innodb-log", 90), "/a/shop/t": ("innodb", 10)}, "innodb", ["/a/log"]),
         ({"/x/t": ("vm", 40), "/y/t": ("sqlite", 35), "/z/t": ("mail", 25)}, "mixed", ["/x", "/y"]),
         ({"/a/" + "b/" * depth + "t": ("mail", 1) for depth in range(1100)}, "mail", []),

@@ -99,9 +99,10 @@ _ALL = (
 WORKLOADS = {workload.name: workload for workload in _ALL}
 GENERAL = WORKLOADS["general"]
 
-# A dataset of its own is worth this share of the files. For a database or an image, less will do.
+# A dataset of its own is worth this share of the files and these bytes. For a database or an image, half the
+# share or the bytes alone will do.
 WORTH_SHARE = 0.1
-WORTH_RANDOM_IO_BYTES = 64_000_000
+WORTH_BYTES = 64_000_000
 
 
 @dataclass(frozen=True)
@@ -161,7 +162,7 @@ def parts(files: list[Record], main: Workload) -> list[Part]:
         for branch in _branches(files, above):
             inner, size = main_workload(branch), amounts(branch).total()
             is_log = inner.name == f"{outer.name}-log"
-            least = min(worth / 2, WORTH_RANDOM_IO_BYTES) if inner.random_io or is_log else worth
+            least = min(worth / 2, WORTH_BYTES) if inner.random_io or is_log else max(worth, WORTH_BYTES)
             differs = is_log or (inner.recordsize != outer.recordsize and inner.name != "mixed")
             apart = differs and size >= least
             if apart:
