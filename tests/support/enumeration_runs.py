@@ -64,6 +64,7 @@ def timed(seconds, medium="hard-disk", evidence="native", cold=True):
     """Seven noisy repetitions for each file system's function from a cycle to a time."""
     noise = np.random.default_rng(0)
     how = {"unit": "timed", "medium": medium, "evidence": evidence, "way": "usual", "cold": cold}
+    how |= {"user_seconds": 0.01, "system_seconds": 0.04}
     return [
         keys(name, cycle, repetition, **how) | {"seconds": time(cycle) * noise.uniform(0.99, 1.01)}
         for name, time in seconds.items()
