@@ -55,7 +55,10 @@ def test_estimates_follow_what_fits_side_by_side():
     assert Capacity(3 * plan.JOB_MEMORY_BYTES, 500 * GB).at_once(jobs, 16) == 3
 
 
-def test_jobs_add_up_to_one_unit_whatever_order_they_ran_in(site, tmp_path):
+def test_jobs_add_up_to_one_unit_whatever_order_they_ran_in(site, tmp_path, monkeypatch):
+    # A reading between the first and the last is kept too if the load happens to peak there.
+    monkeypatch.setattr("fslab.hosts.machine.conditions", lambda host: {"load": 1.0})
+
     def step(volume, seed):
         def work():
             if (volume, seed) == ("b", 1):
