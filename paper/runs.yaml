@@ -4,4 +4,12 @@ compression: [linux-compression, linux-paced, linux-all]
 images: [linux-images, linux-paced, linux-all]
 mail: [linux-mail-times, linux-mail, linux-datasets, linux-all]
 enumeration:
-  [linux-enumeration, linux-ageing, linux-apfs-million, linux-snapshots, linux-decay, linux-all, drive-validation]
+  - linux-enumeration
+  - linux-ageing
+  - linux-workloads
+  - linux-forecast
+  - linux-apfs-million
+  - linux-snapshots
+  - linux-decay
+  - linux-all
+  - drive-validation

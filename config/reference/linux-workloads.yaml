@@ -1,5 +1,5 @@
 # APFS and HFS+ under four synthetic workloads with three seeds, and two real histories copied in two orders.
-# It holds traces only, so it needs no quiet machine. Allow 45 minutes on one core, and the network once.
+# It holds traces only, so it needs no quiet machine. Allow an hour on one core, and the network once.
 studies: [enumeration]
 seed: 5
 study:

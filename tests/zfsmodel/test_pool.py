@@ -39,6 +39,8 @@ errors: No known data errors
 class Recorded(LocalHost):
     """Answers commands from a table, and fails any other."""
 
+    privileged = False
+
     def __init__(self, answers):
         super().__init__()
         self.answers = answers

@@ -53,13 +53,14 @@ def test_a_default_run_joins_the_figures_and_leaves_the_text_alone(typeset, tmp_
     assert "drivers write 4,000 files" in text
 
 
-def test_a_mac_whose_results_are_like_the_posts(typeset, tmp_path):
+def test_a_mac_whose_results_are_like_the_posts(typeset, tmp_path, capsys):
     walks, writes = made.timed({"apfs": steep, "hfs": flat}), made.timed({"apfs": flat, "hfs": flat})
     traces = made.traced(steep, flat, 1.4, "native")
     made.write(tmp_path / "current", system="darwin", traces=traces, walks=walks, writes=writes)
     text = typeset()
     assert "Apple’s drivers write 1,000 files" in text and "Linux’s drivers" not in text
     assert "the slower on every variant, by" in text
+    assert "Processor time for each request of a cold walk" in capsys.readouterr().out
     for ours in ("is behind from the start", "then stops getting worse"):
         assert ours + FALSE in text
 
