@@ -43,6 +43,7 @@ dependencies:
       - libfsapfs-python
       - libfshfs-python
       - libmodi-python
+      - lzfse
       - ziglang
       - build
       - hatchling

@@ -40,8 +40,9 @@ if [ -n "$(harm $chosen)" ]; then
 fi
 [ -n "$chosen" ] || exit $status
 
-# Debian enables a new daemon. These two must run only when fslab starts them.
-services=$(install --simulate $chosen | sed -n 's/^Inst zfs-fuse (.*/zfs-fuse/p; s/^Inst openssh-server (.*/ssh/p')
+# Debian enables a new daemon. These must run only when fslab starts them.
+services=$(install --simulate $chosen |
+    sed -n 's/^Inst zfs-fuse (.*/zfs-fuse/p; s/^Inst openssh-server (.*/ssh/p; s/^Inst dovecot-core (.*/dovecot/p')
 idle=$(mktemp -d) || exit
 finish() {
     for service in $services; do

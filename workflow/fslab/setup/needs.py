@@ -34,7 +34,8 @@ ROOT_VOLUMES = {
 }
 ALL_VOLUMES = frozenset[str]().union(*ROOT_VOLUMES.values())
 TESTS = frozenset(
-    {"locales", "ncdu", "openssh-server", "openssh-client", "tcsh", "sudo", "poppler-utils", "git", "procps"}
+    {"dovecot-core", "git", "locales", "ncdu", "poppler-utils", "procps", "sudo", "tcsh"}
+    | {"openssh-server", "openssh-client"}
 )
 PEERS = frozenset({"bfs", "cpio", "fd-find", "fio", "lz4", "time", "zstd"})
 

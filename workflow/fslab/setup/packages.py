@@ -39,6 +39,8 @@ def _supplied_otherwise(installed: Collection[str]) -> set[str]:
     # zfs-fuse conflicts with OpenZFS's packages, and its commands would shadow a ZFS built from source.
     if _find("zpool") or ZFS_MODULE.exists() or "zfsutils-linux" in installed or "zfs-dkms" in installed:
         supplied.add("zfs-fuse")
+    if _find("doveadm"):
+        supplied.add("dovecot-core")
     if _find("sshd"):
         supplied.add("openssh-server")
     if _find("ssh"):
