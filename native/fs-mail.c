@@ -83,6 +83,8 @@ int main(int argc, char **argv) {
         {"messages", CLI_COUNT, &request.most_messages, "stage at most, or synthesize, this many messages"},
         {"bytes", CLI_COUNT, &request.most_bytes, "stage about this many bytes at most"},
         {"split-mbox", CLI_FLAG, &request.split_mbox, "stage each message of an mbox as a file"},
+        {"attach-every", CLI_COUNT, &request.attach_every, "stage one message in so many with an attachment"},
+        {"attach-bytes", CLI_COUNT, &request.attach_bytes, "the attachments' mean size, up to 100 MB"},
         {"seed", CLI_COUNT, &request.seed, "chooses the sample or the text (default 0)"},
         {0},
     };
@@ -92,6 +94,7 @@ int main(int argc, char **argv) {
     int count = operands.count - 1;
     cli_range("messages", request.most_messages, 1, UINT64_MAX);
     cli_range("bytes", request.most_bytes, 1, UINT64_MAX);
+    cli_range("attach-bytes", request.attach_bytes, 0, 100000000);
 
     if (strcmp(command, "stage") == 0 && count == 2) {
         run_stage(&request, paths[0], paths[1]);

@@ -29,6 +29,7 @@ static const char USAGE[] =
 static struct {
     const char *kind;
     const char *codec;
+    const char *lzfse;
     uint64_t size;
     uint64_t files;
     uint64_t seed;
@@ -106,6 +107,9 @@ static void rate(char **arguments) {
     if (!codec_parse(settings.codec, &kind, &level)) {
         cli_misuse("--codec must be one such as zlib-5, lz4 or zstd-3, not '%s'", settings.codec);
     }
+    if (settings.lzfse) {
+        codec_use_open_source_lzfse(settings.lzfse);
+    }
     if (codec_missing(kind)) {
         json_text("missing", codec_missing(kind));
         return;
@@ -138,6 +142,7 @@ int main(int argc, char **argv) {
         {"files", CLI_COUNT, &settings.files, "crowd: how many files."},
         {"attributes", CLI_FLAG, &settings.attributes, "crowd: give each an attribute (HFS+ and APFS only)."},
         {"codec", CLI_TEXT, &settings.codec, "rate: a codec and level (default zlib-5)."},
+        {"lzfse", CLI_TEXT, &settings.lzfse, "rate: a library with Apple's open-source LZFSE and LZVN."},
         {0},
     };
     struct cli_operands operands = cli_parse(argc, argv, USAGE, options, 2, MANY + 1);

@@ -298,7 +298,8 @@ scales:
       cycles: 2
       repetitions: 1
       marks: []
-    timed: {files: 4000, repetitions: 7, marks: [10], variants: [], fresh_copy: true}
+    workloads: {<<: *workloads, names: [post, mail], files: 20000, repetitions: 1, marks: []}
+    timed: {files: 4000, repetitions: 7, marks: [], variants: [], fresh_copy: false}
   full:
     <<: *common
     # These limits make the mean size 18 KB, as in the post.

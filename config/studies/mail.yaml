@@ -78,15 +78,15 @@ schema:
       properties:
         compressions: *compressions
         zfs_version:
-          description: The release of OpenZFS whose rules apply, such as 2.2 or 2.3.
-          type: string
+          description: The release of OpenZFS whose rules apply, such as 2.2. null means the target's, or else 2.3.
+          type: [string, "null"]
           pattern: "^[0-9]{1,2}\\.[0-9]{1,2}$"
         repetitions: *repetitions
         post_size:
           description: Whether to predict for 273,273 synthetic messages as well. It needs 3.3 GB of scratch.
           type: boolean
     mapped:
-      description: The model's map of the space on the disks, for the mail as a Maildir and as mboxes. It needs no ZFS.
+      description: The model's map of the space on the disks, for the mail with more and more attachments. It needs no ZFS.
       type: object
       additionalProperties: false
       properties:
@@ -101,6 +101,34 @@ schema:
             description: Write single, mirror:DISKS or raidzPARITY:DISKS, such as mirror:2 or raidz2:6.
             type: string
             pattern: "^(single|mirror:[2-9]|raidz1:[23]|raidz2:3|raidz[1-3]:([4-9]|[12][0-9]))$"
+        mixes:
+          description: "A list of mixes, such as {every: 50, size: 500KB}. {} is the mail as it is."
+          type: array
+          uniqueItems: true
+          maxItems: 40
+          items:
+            description: The mail, with some made-up attachments.
+            type: object
+            additionalProperties: false
+            dependentRequired: {every: [size], size: [every]}
+            properties:
+              every:
+                description: One message in so many gets an attachment, from 1 to 10,000.
+                type: integer
+                minimum: 1
+                maximum: 10000
+              size:
+                description: The attachments' mean size in base64, from 1 kB to 100 MB.
+                type: integer
+                format: size
+                minimum: 1000
+                maximum: 100000000
+              mdbox:
+                description: Whether Dovecot 2.3 also stores this mix as mdbox.
+                type: boolean
+              confirmed:
+                description: Whether this mix is also copied to OpenZFS in the guest.
+                type: boolean
         messages: *messages
         bytes: *bytes
     checked:
@@ -158,10 +186,10 @@ scales:
       {copied: [lzjb, gzip-5], two_writers: [], served: [gzip-5], ashift: 9, messages: 100, bytes: 2MB, repetitions: 2}
     predicted:
       compressions: ["off", lzjb, lz4, gzip-1, gzip-5, zstd-3]
-      zfs_version: "2.3"
+      zfs_version: null
       repetitions: 2
       post_size: false
-    mapped: {compressions: ["off", lz4, zstd-3], ashifts: [9, 12], layouts: [], messages: 300, bytes: 5MB}
+    mapped: {compressions: ["off", lz4, zstd-3], ashifts: [9, 12], layouts: [], mixes: [{}], messages: 300, bytes: 5MB}
     checked: &checked
       trees: {source: null, binaries: null, documentation: null, database: null, images: null, other: null}
       cases: []
@@ -171,8 +199,7 @@ scales:
     corpus: spamassassin
     synthetic_messages: 6000
     sized:
-      compressions: &all
-        ["off", lzjb, lz4, gzip-1, gzip-2, gzip-3, gzip-4, gzip-5, gzip-6, gzip-7, gzip-8, gzip-9, zstd-1, zstd-3, zstd-9]
+      compressions: ["off", lz4, gzip-5, zstd-3]
       ashifts: [9, 12]
       messages: 6500
       bytes: 100MB
@@ -189,13 +216,19 @@ scales:
       compressions:
         ["off", lzjb, lz4, gzip-1, gzip-2, gzip-3, gzip-4, gzip-5, gzip-6, gzip-7, gzip-8, gzip-9,
          zstd-1, zstd-3, zstd-6, zstd-9, zstd-19]
-      zfs_version: "2.3"
+      zfs_version: null
       repetitions: 7
       post_size: false
     mapped: &mapped
-      compressions: ["off", lz4, gzip-5, zstd-1, zstd-3]
+      compressions: ["off", lz4, zstd-3]
       ashifts: [9, 12]
-      layouts: [single, "mirror:2", "raidz1:4", "raidz2:6"]
+      layouts: [single, "mirror:2", "raidz1:4", "mirror:3", "raidz2:6"]
+      mixes:
+        - {}
+        - {every: 100, size: 500KB}
+        - {every: 50, size: 500KB}
+        - {every: 10, size: 500KB}
+        - {every: 3, size: 500KB}
       messages: 6500
       bytes: 100MB
     checked: *checked
@@ -204,7 +237,13 @@ scales:
     split_mbox: true
     corpus: synthetic
     synthetic_messages: 273273
-    sized: {compressions: *all, ashifts: [9, 12], messages: 273273, bytes: 10GB, in_guest: []}
+    sized:
+      compressions: &all
+        ["off", lzjb, lz4, gzip-1, gzip-2, gzip-3, gzip-4, gzip-5, gzip-6, gzip-7, gzip-8, gzip-9, zstd-1, zstd-3, zstd-9]
+      ashifts: [9, 12]
+      messages: 273273
+      bytes: 10GB
+      in_guest: []
     timed: {copied: *all, two_writers: [], served: *all, ashift: 9, messages: 273273, bytes: 10GB, repetitions: 7}
     predicted: *predicted
     mapped: *mapped

@@ -245,9 +245,9 @@ static size_t lzma_decompress(struct codec *codec, const void *in, size_t size, 
     return lzma.decode(chain, NULL, in, &consumed, size, out, &written, capacity) == LZMA_OK ? written : 0;
 }
 
-/* LZFSE */
+/* LZFSE and LZVN: macOS's libcompression, or else Apple's open-source implementation */
 
-enum { APPLE_LZFSE = 0x801 };
+#define APPLE_MISSING "LZFSE and LZVN need a Mac, or Linux on the machine that runs the pipeline"
 
 static struct {
     size_t (*encoder_size)(int);
@@ -264,17 +264,85 @@ static const struct symbol apple_symbols[] = {
     {NULL, NULL},
 };
 
-static bool lzfse_open(struct codec *codec) {
-    return allocate(codec, apple.encoder_size(APPLE_LZFSE), apple.decoder_size(APPLE_LZFSE));
+typedef size_t open_source_transform(void *, size_t, const void *, size_t, void *);
+
+static struct {
+    size_t (*encoder_size)(void); /* enough for LZVN too */
+    size_t (*decoder_size)(void);
+    open_source_transform *encode_lzfse, *encode_lzvn, *decode;
+} open_source;
+
+static const struct symbol open_source_symbols[] = {
+    {"lzfse_encode_scratch_size", &open_source.encoder_size},
+    {"lzfse_decode_scratch_size", &open_source.decoder_size},
+    {"lzfse_encode_buffer", &open_source.encode_lzfse},
+    {"lzvn_encode_buffer", &open_source.encode_lzvn},
+    {"lzfse_decode_buffer", &open_source.decode},
+    {NULL, NULL},
+};
+
+/* Apple's header names only the first, but libcompression has both. */
+static int apple_algorithm(const struct codec *codec) {
+    return codec->kind == CODEC_LZFSE ? 0x801 : 0x900;
 }
 
-static size_t lzfse_compress(struct codec *codec, const void *in, size_t size, void *out, size_t capacity) {
-    return apple.encode(out, capacity, in, size, codec->encoder, APPLE_LZFSE);
+static bool apple_open(struct codec *codec) {
+    int algorithm = apple_algorithm(codec);
+    return apple.decode ? allocate(codec, apple.encoder_size(algorithm), apple.decoder_size(algorithm))
+                        : allocate(codec, open_source.encoder_size(), open_source.decoder_size());
 }
 
-/* Unlike the others, Apple's decoder cuts a block that does not fit down to `capacity`. */
-static size_t lzfse_decompress(struct codec *codec, const void *in, size_t size, void *out, size_t capacity) {
-    return apple.decode(out, capacity, in, size, codec->decoder, APPLE_LZFSE);
+/* The open-source decoder takes LZVN only as a block of an LZFSE stream, with little-endian sizes. */
+static size_t lzvn_as_stream(struct codec *codec, const void *in, size_t size, char *out, size_t capacity) {
+    enum { HEADER = 12, END = 4 };
+    if (capacity <= HEADER + END) {
+        return 0;
+    }
+    size_t written = open_source.encode_lzvn(out + HEADER, capacity - HEADER - END, in, size, codec->encoder);
+    memcpy(out, "bvxn", 4);
+    memcpy(out + 4, (uint32_t[]){(uint32_t)size, (uint32_t)written}, 8);
+    memcpy(out + HEADER + written, "bvx$", END);
+    return written ? HEADER + written + END : 0;
+}
+
+static size_t apple_compress(struct codec *codec, const void *in, size_t size, void *out, size_t capacity) {
+    if (apple.decode) {
+        return apple.encode(out, capacity, in, size, codec->encoder, apple_algorithm(codec));
+    }
+    return codec->kind == CODEC_LZVN ? lzvn_as_stream(codec, in, size, out, capacity)
+                                     : open_source.encode_lzfse(out, capacity, in, size, codec->encoder);
+}
+
+/* Unlike the others, Apple's decoders cut a block that does not fit down to `capacity`. */
+static size_t apple_decompress(struct codec *codec, const void *in, size_t size, void *out, size_t capacity) {
+    return apple.decode ? apple.decode(out, capacity, in, size, codec->decoder, apple_algorithm(codec))
+                        : open_source.decode(out, capacity, in, size, codec->decoder);
+}
+
+/* LZO */
+
+static struct {
+    int (*compress)(const void *, size_t, void *, size_t *, void *);
+    int (*decompress)(const void *, size_t, void *, size_t *, void *);
+} lzo;
+
+static const struct symbol lzo_symbols[] = {
+    {"lzo1x_1_compress", &lzo.compress},
+    {"lzo1x_decompress_safe", &lzo.decompress},
+    {NULL, NULL},
+};
+
+static bool lzo_open(struct codec *codec) {
+    return allocate(codec, 16384 * sizeof(void *), 0); /* LZO1X_1_MEM_COMPRESS */
+}
+
+static size_t lzo_compress(struct codec *codec, const void *in, size_t size, void *out, size_t capacity) {
+    bool fits = capacity >= codec_bound(codec, size); /* The encoder itself never checks. */
+    return fits && lzo.compress(in, size, out, &capacity, codec->encoder) == 0 ? capacity : 0;
+}
+
+static size_t lzo_decompress(struct codec *codec, const void *in, size_t size, void *out, size_t capacity) {
+    return lzo.decompress(in, size, out, &capacity, codec->decoder) == 0 ? capacity : 0;
 }
 
 /* The interface */
@@ -298,8 +366,12 @@ static const struct driver {
                     zstd_decompress, "libzstd is not on this machine; install zstd"},
     [CODEC_LZMA] = {"lzma", 0, 6, 9, lzma_symbols, lzma_open, release, lzma_compress,
                     lzma_decompress, "liblzma is not on this machine; install xz"},
-    [CODEC_LZFSE] = {"lzfse", 1, 1, 1, apple_symbols, lzfse_open, release, lzfse_compress,
-                     lzfse_decompress, "LZFSE comes from Apple's libcompression; measure a Mac"},
+    [CODEC_LZFSE] = {"lzfse", 1, 1, 1, apple_symbols, apple_open, release, apple_compress,
+                     apple_decompress, APPLE_MISSING},
+    [CODEC_LZVN] = {"lzvn", 1, 1, 1, apple_symbols, apple_open, release, apple_compress,
+                    apple_decompress, APPLE_MISSING},
+    [CODEC_LZO] = {"lzo", 1, 1, 1, lzo_symbols, lzo_open, release, lzo_compress,
+                   lzo_decompress, "lzo is timed on Linux, with liblzo2; install liblzo2-2 on Debian"},
 };
 
 static bool loaded[CODEC_KINDS];
@@ -322,6 +394,12 @@ static void load_all(void) {
             loaded[kind] = library && resolve(library, drivers[kind].symbols);
         }
     }
+}
+
+void codec_use_open_source_lzfse(const char *path) {
+    /* A Python module will do: its calls into Python are never made, so they are never bound. */
+    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    loaded[CODEC_LZFSE] = loaded[CODEC_LZVN] = library && resolve(library, open_source_symbols);
 }
 
 static bool has_level(enum codec_kind kind, long level) {
@@ -382,7 +460,7 @@ void codec_close(struct codec *codec) {
 
 size_t codec_bound(const struct codec *codec, size_t size) {
     /* Above each library's own bound; zlib-ng's level 1 is the worst, at nine bits for eight. */
-    return size + size / (codec->kind == CODEC_ZLIB ? 7 : 128) + 512;
+    return size + size / (codec->kind == CODEC_ZLIB || codec->kind == CODEC_LZO ? 7 : 128) + 512;
 }
 
 /* The libraries count in `int`, and no block needs more room than that. */

@@ -17,14 +17,19 @@ enum codec_kind {
     CODEC_LZ4HC, /* The same format from the slow encoder. Levels 1 to 12. */
     CODEC_ZSTD,  /* A zstd frame with its content size and no checksum. Levels 1 to 22, or below 0. */
     CODEC_LZMA,  /* Raw LZMA2, with a dictionary no larger than the block. Levels 0 to 9. */
-    CODEC_LZFSE, /* An LZFSE stream, from Apple's libcompression. Level 1. */
+    CODEC_LZFSE, /* An LZFSE stream, from Apple's libcompression or its open-source one. Level 1. */
+    CODEC_LZVN,  /* LZVN, from the same two. Level 1. */
+    CODEC_LZO,   /* LZO1X-1, which needs a capacity of codec_bound(). Level 1. */
     CODEC_KINDS
 };
 
 /** One codec at one level, with its working memory. Reuse it for many blocks, on one thread at a time. */
 struct codec;
 
-/** "zlib", "lz4", "lz4hc", "zstd", "lzma" or "lzfse". */
+/** Take LZFSE and LZVN from a build of Apple's open-source code. Call it before the other functions. */
+void codec_use_open_source_lzfse(const char *path);
+
+/** "zlib", "lz4", "lz4hc", "zstd", "lzma", "lzfse", "lzvn" or "lzo". */
 const char *codec_name(enum codec_kind kind);
 
 /** Read "NAME" or "NAME-LEVEL"; a bare name gets the library's default level. False if either is invalid. */

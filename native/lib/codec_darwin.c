@@ -10,6 +10,7 @@ const char *const *codec_library_names(enum codec_kind kind) {
         [CODEC_ZSTD] = {ADDED("libzstd.1.dylib")},
         [CODEC_LZMA] = {"/usr/lib/liblzma.5.dylib", ADDED("liblzma.5.dylib")},
         [CODEC_LZFSE] = {"/usr/lib/libcompression.dylib"},
+        [CODEC_LZVN] = {"/usr/lib/libcompression.dylib"},
     };
     return names[kind == CODEC_LZ4HC ? CODEC_LZ4 : kind];
 }

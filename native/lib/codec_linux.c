@@ -7,6 +7,7 @@ const char *const *codec_library_names(enum codec_kind kind) {
         [CODEC_LZ4] = {"liblz4.so.1"},
         [CODEC_ZSTD] = {"libzstd.so.1"},
         [CODEC_LZMA] = {"liblzma.so.5"},
+        [CODEC_LZO] = {"liblzo2.so.2"},
     };
     return names[kind == CODEC_LZ4HC ? CODEC_LZ4 : kind];
 }

@@ -10,6 +10,8 @@ struct stage_request {
     bool split_mbox;
     uint64_t most_messages;
     uint64_t most_bytes; /* met on average, since a cut at the limit would favour small messages */
+    uint64_t attach_every; /* one message in so many gets an attachment; 0 for none */
+    uint64_t attach_bytes; /* their mean size, once encoded */
     uint64_t seed;
 };
 

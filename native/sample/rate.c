@@ -9,12 +9,13 @@
 
 static void add_chunk(struct rate *rate, struct codec *codec, const unsigned char *chunk, size_t size,
                       const char *path) {
-    static unsigned char packed[DECMPFS_CHUNK];
+    static unsigned char packed[2 * DECMPFS_CHUNK];
     static unsigned char unpacked[DECMPFS_CHUNK];
 
     double start = os_now();
-    size_t length = codec_compress(codec, chunk, size, packed, size);
-    if (!length) {
+    size_t length = codec_compress(codec, chunk, size, packed, sizeof packed);
+    if (!length || length >= size) {
+        length = 0;
         memcpy(packed, chunk, size);
     }
     double middle = os_now();

@@ -40,7 +40,7 @@ bool setting_parse(const char *name, struct setting *setting) {
     if (strncmp(codec, "gzip", 4) == 0) {
         memcpy(codec, "zlib", 4);
     }
-    return codec_parse(codec, &setting->kind, &setting->level) && setting->kind != CODEC_LZFSE &&
+    return codec_parse(codec, &setting->kind, &setting->level) && setting->kind <= CODEC_LZMA &&
            setting->level <= ZSTD_LEVEL_MOST;
 }
 

@@ -1,7 +1,7 @@
 """The one config loader: merge the layers, coerce what users type, then validate."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -18,6 +18,7 @@ __all__ = [
     "STUDIES",
     "Config",
     "Tree",
+    "dotted",
     "load",
     "merge",
     "parse_assignments",
@@ -46,6 +47,12 @@ class Config:
     study: dict[str, Tree]
     article: str = "reference"
     labels: list[str] = field(default_factory=list)
+    given: list[str] = field(default_factory=list)  # the studies' settings that the user gave, as dotted keys
+
+    def asks_for(self, *settings: str) -> bool:
+        """Whether to run an experiment that the default scale leaves out, given its keys under `study`."""
+        prefixes = tuple(f"study.{setting}" for setting in settings)
+        return self.scale != "default" or any(key.startswith(prefixes) for key in self.given)
 
     @property
     def scratch_labels(self) -> list[str]:
@@ -74,6 +81,15 @@ def scale_settings(scale: str) -> dict[str, Tree]:
     return dict(validated({"study": presets}, schema())["study"])
 
 
+def dotted(section: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    """Each setting below a section, with its whole key."""
+    for name, value in section.items():
+        if isinstance(value, Mapping):
+            yield from dotted(value, f"{prefix}.{name}")
+        else:
+            yield f"{prefix}.{name}", value
+
+
 def _require_agreement(config: Config) -> None:
     """Refuse settings that are each valid, but contradict one another."""
     if config.labels and len(config.labels) != len(config.scratch):
@@ -98,6 +114,7 @@ def load(*layers: Mapping[str, Any]) -> Config:
             paired = "scratch" in layer
         settings = merge(settings, layer)
     scale = validated({"scale": settings["scale"]}, rules)["scale"]
-    config = Config(**validated(merge({"study": scale_settings(scale)}, settings), rules))
+    resolved = validated(merge({"study": scale_settings(scale)}, settings), rules)
+    config = Config(**resolved, given=sorted(key for key, _ in dotted(settings["study"], "study")))
     _require_agreement(config)
     return config

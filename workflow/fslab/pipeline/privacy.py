@@ -3,10 +3,10 @@
 import errno
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
-from fslab.config import Config, scale_settings, schema
+from fslab.config import Config, dotted, schema
 from fslab.hosts.site import Site
 
 # Longest first, so that the most exact cause is found.
@@ -22,6 +22,7 @@ PUBLIC_TEXT = {
     "corpus",
     "filesystems",
     "in_guest",
+    "kinds",
     "layouts",
     "medium",
     "names",
@@ -40,22 +41,13 @@ def _texts(value: Any) -> Iterator[str]:
             yield from _texts(item)
 
 
-def _dotted(section: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    for name, value in section.items():
-        if isinstance(value, Mapping):
-            yield from _dotted(value, f"{prefix}.{name}")
-        else:
-            yield f"{prefix}.{name}", value
-
-
 def public_config(config: Config) -> dict[str, Any]:
     """The settings that name nobody, from which a command that repeats the run can be written.
 
-    `overrides` has the studies' settings that differ from the scale's. Of the private ones among them,
+    `overrides` has the studies' settings that the user gave. Of the private ones among them,
     `private` has the keys alone.
     """
-    usual = dict(_dotted(scale_settings(config.scale), "study"))
-    changed = {key: value for key, value in _dotted(config.study, "study") if value != usual.get(key)}
+    changed = {key: value for key, value in dotted(config.study, "study") if key in config.given}
     private = [
         key for key, value in changed.items() if any(_texts(value)) and key.split(".")[-1] not in PUBLIC_TEXT
     ]

@@ -27,6 +27,7 @@ TABLES = {
         "codecs",
         "expected",
         "map",
+        "map_measured",
         "post_size",
         "predicted",
         "sizes",

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from fslab.hosts.base import Host, Record
 from fslab.hosts.file_stamps import stamp
 from fslab.hosts.site import Site
 from fslab.studies.base import shuffled
+from fslab.studies.compression import contents
 from fslab.volumes.base import PROGRAM_TIMEOUT
 
 KINDS = ("text", "executable", "pdf", "compressed")
@@ -23,16 +24,21 @@ INLINE_LIMIT = (("compressed", 3785), ("compressed", 3786))
 
 @dataclass(frozen=True)
 class File:
-    """A file to store and read. One of the user's has kind `own`, and its path in `origin`."""
+    """A file to store and read. One of the user's has kind `own`, and its path in `origin`.
+
+    With a `folder`, it is joined from the real files of its kind there. Any other is synthetic.
+    """
 
     name: str
     kind: str
     size: int
     origin: str = field(default="", repr=False)
+    folder: str = field(default="", repr=False)
 
     def columns(self) -> Record:
         post = (self.kind, self.size) in POST
-        return {"file": self.name, "kind": self.kind, "bytes": self.size, "in_post": post}
+        real = bool(self.origin or self.folder)
+        return {"file": self.name, "kind": self.kind, "bytes": self.size, "in_post": post, "real": real}
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,17 @@ def seeded(settings: Mapping[str, Any]) -> list[File]:
     kinds = [(kind, size) for kind in KINDS for size in settings["kind_sizes"]]
     wanted = sorted({*POST, *INLINE_LIMIT, *sweep, *kinds})
     return [File(f"{kind}-{size}", kind, size) for kind, size in wanted if size <= settings["largest"]]
+
+
+def with_real_content(site: Site, files: Iterable[File], size: int) -> list[File]:
+    """Those of this size are made real, if `contents` has a folder for their kind. The post's stay."""
+    folders = site.config.study["compression"]["contents"]
+    return [
+        replace(file, name=f"real-{file.name}", folder=site.host.absolute(folders[file.kind]))
+        if file.size == size and folders.get(file.kind) and (file.kind, size) not in POST
+        else file
+        for file in files
+    ]
 
 
 def own(host: Host, settings: Mapping[str, Any], seed: int) -> list[File]:
@@ -94,22 +111,25 @@ def names(files: Iterable[File]) -> list[str]:
     return [file.name for file in files]
 
 
-def own_identity(site: Site, files: Iterable[File]) -> Record:
+def own_identity(site: Site, files: Sequence[File]) -> Record:
     """What stands in a unit's key for the user's files among these."""
     paths = [file.origin for file in files if file.origin]
-    return {"own": paths, "stamp": stamp(site.host, paths)}
+    return {"own": paths, "stamp": stamp(site.host, paths), "folders": [file.folder for file in files]}
 
 
 @contextmanager
 def _stage(site: Site, file: File, path: str) -> Iterator[Source]:
     if file.origin:
         (made,) = site.host.program("fs-sample", "write", file.origin, path, timeout=PROGRAM_TIMEOUT)
+    elif file.folder:
+        contents.join(site, file.kind, file.folder, file.size, path)
+        (made,) = site.host.program("fs-read", path, timeout=PROGRAM_TIMEOUT)
     else:
         options: Record = {"kind": file.kind, "size": file.size, "seed": site.config.seed}
         (made,) = site.host.program("fs-sample", "make", path, timeout=PROGRAM_TIMEOUT, **options)
     if made["bytes"] != file.size:
         raise UserError(
-            f"The file {file.name} of own_folder has changed size.\nRun again when it is at rest."
+            f"The file {file.name}, or one that it is made from, has changed.\nRun again when it is at rest."
         )
     yield Source(file, path, made["checksum"])
 

@@ -9,7 +9,7 @@ from fslab.hosts.site import Site
 from fslab.studies.base import Row, Step, Unit, shuffled, warn_not_cold
 from fslab.studies.compression import conditions, costs
 from fslab.studies.compression.conditions import Condition
-from fslab.studies.compression.files import File, chosen, names, own_identity, sources
+from fslab.studies.compression.files import File, chosen, names, own_identity, sources, with_real_content
 from fslab.studies.compression.layout import PRIMER, PROGRAMS, Copy, fill, volume_bytes
 from fslab.studies.compression.methods.base import Stored
 from fslab.volumes.apple import AppleImage
@@ -24,7 +24,8 @@ def units(site: Site) -> Iterator[Unit]:
 
     Each repetition takes the unit's volumes in a new order.
     """
-    settings, files = site.config.study["compression"], chosen(site)
+    settings = site.config.study["compression"]
+    files = with_real_content(site, chosen(site), max(settings["kind_sizes"]))
     bystanders, repetitions = settings["bystanders"], settings["repetitions"]
     parameters = {"files": names(files), "bystanders": bystanders, "repetitions": repetitions}
     size = volume_bytes(files, bystanders)

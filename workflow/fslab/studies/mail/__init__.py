@@ -6,11 +6,13 @@ from fslab.studies.mail import experiments, trees
 
 
 def units(site: Site) -> list[Unit]:
+    """By default, copies are timed only on a kernel's ZFS. On zfs-fuse they cannot show the post's lead."""
+    times = site.config.asks_for("mail.timed") or experiments.kernel_release(site)
     return with_steps(
         experiments.predicted(site),
         experiments.sizes(site),
         experiments.sizes_in_guest(site),
-        experiments.times(site),
+        *([experiments.times(site)] if times else []),
         *experiments.post_size(site),
         experiments.mapped(site),
         trees.checked(site),

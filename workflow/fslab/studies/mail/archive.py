@@ -93,6 +93,25 @@ class Extent:
 
 
 @dataclass(frozen=True)
+class Attachments:
+    """Made-up attachments with a mean of `size` bytes, on one message in `every`. With 0 there are none."""
+
+    every: int = 0
+    size: int = 0
+
+    @property
+    def name(self) -> str:
+        return f"{self.size} bytes on 1 in {self.every}" if self.every else "as it is"
+
+    def added_to(self, mail: Extent) -> Extent:
+        added = mail.messages * self.size // self.every if self.every else 0
+        return Extent(mail.messages, mail.bytes + added, mail.largest + 20 * self.size)
+
+
+NONE = Attachments()
+
+
+@dataclass(frozen=True)
 class Sample:
     """A copy in the scratch folder."""
 
@@ -157,11 +176,12 @@ class Archive:
 
     def sample(self, messages: int, bytes: int) -> Sample:
         """A seeded sample that lasts as long as the unit, so that a live archive cannot change under it."""
-        sample: Sample = self.site.shared((Sample, messages, bytes), lambda: self._stage(messages, bytes))
+        sample: Sample = self.site.shared((Sample, messages, bytes), lambda: self.staged(messages, bytes))
         return sample
 
     @contextmanager
-    def _stage(self, messages: int, bytes: int) -> Iterator[Sample]:
+    def staged(self, messages: int, bytes: int, attachments: Attachments = NONE) -> Iterator[Sample]:
+        """The same, with these attachments, for as long as the block lasts."""
         host = self.site.host
         with self.site.scratch.folder("sample") as folder:
             path = f"{folder}/mail"
@@ -174,6 +194,8 @@ class Archive:
                     messages=messages,
                     bytes=bytes,
                     split_mbox=self.split_mbox,
+                    attach_every=attachments.every,
+                    attach_bytes=attachments.size,
                     seed=self.site.config.seed,
                     timeout=PROGRAM_TIMEOUT,
                 )

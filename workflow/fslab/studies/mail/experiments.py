@@ -9,6 +9,7 @@ from fslab.studies.base import Row, Step, Unit, shuffled
 from fslab.studies.mail import conditions, costs, layouts, measure, model
 from fslab.studies.mail.archive import COPIES_HELD, POST_MESSAGES, Archive, Extent, Sample, choose, synthetic
 from fslab.volumes.zfs import ZfsVolume
+from fslab.volumes.zfs.tools import kernel_version
 from fslab.zfsmodel.predict import Request
 
 PROGRAMS = ("fs-copy", "fs-mail", "fs-zsize")
@@ -26,14 +27,10 @@ def post_size(site: Site) -> Iterator[Unit]:
 
 
 def mapped(site: Site) -> Unit:
-    """Run the model on a sample, as a Maildir and as mboxes, for each sector size and layout."""
-    archive, study = _archive(site), site.config.study["mail"]
-    settings = study["mapped"] | {"zfs_version": study["predicted"]["zfs_version"]}
-    extent = _extent(archive, settings)
-    work = partial(_on_sample, archive, settings, partial(layouts.mapped, site, settings=settings))
-    seconds = 2 * costs.model_seconds(extent, len(settings["compressions"]))
-    steps = [Step("map of layouts", "predict", work, seconds, 2 * extent.footprint, job="model")]
-    return _unit("map", archive, settings, steps if settings["layouts"] else [], 2 * extent.footprint)
+    """Map the space of a sample with more and more attachments, for each sector size and layout."""
+    archive = _archive(site)
+    settings = site.config.study["mail"]["mapped"] | {"zfs_version": _release(site)}
+    return _unit("map", archive, settings, *layouts.steps(archive, settings))
 
 
 def sizes(site: Site) -> Unit:
@@ -82,7 +79,7 @@ def _prediction(name: str, archive: Archive, *, timed: bool) -> Unit:
     settings = archive.site.config.study["mail"]["predicted"]
     request = Request(
         (*settings["compressions"], *(model.READERS_CODECS if timed else ())),
-        version=settings["zfs_version"],
+        version=_release(archive.site),
         split_mbox=archive.split_mbox,
         mail_only=True,
         seed=archive.site.config.seed,
@@ -110,6 +107,16 @@ def _sizes(name: str, archive: Archive, settings: Record, pools: list[list[ZfsVo
             work = partial(_on_sample, archive, settings, check)
             steps.append(Step(label, "predict", work, costs.model_seconds(extent, len(usable)), job=job))
     return _unit(name, archive, settings, steps, costs.scratch_bytes(extent, steps))
+
+
+def kernel_release(site: Site) -> str | None:
+    return site.cached(kernel_version, lambda: kernel_version(site.host))
+
+
+def _release(site: Site) -> str:
+    """Whose rules to predict with: the release that is named, or the target's OpenZFS, or today's."""
+    named: str | None = site.config.study["mail"]["predicted"]["zfs_version"]
+    return named or kernel_release(site) or Request.version
 
 
 def _archive(site: Site) -> Archive:

@@ -70,7 +70,7 @@ def checked(site: Site) -> Unit:
     steps = []
     for tree, (entries, size, _) in stamps.items():
         for number, case in enumerate(cases, 1):
-            volume = _pool(site, f"guest {tree.kind} {number}", case)
+            volume = pool(site, f"guest {tree.kind} {number}", case)
             work = partial(_compare, volume, tree, case)
             steps.append(Step(volume, "size", work, *costs.of_checking(entries, size), job=tree.kind))
     parameters = {"trees": [tree.kind for tree in trees], "cases": cases}
@@ -79,7 +79,7 @@ def checked(site: Site) -> Unit:
     return Unit("trees", parameters, steps, ("fs-copy", "fs-zsize"), space, private)
 
 
-def _pool(site: Site, name: str, case: Record) -> MeteredPool:
+def pool(site: Site, name: str, case: Record) -> MeteredPool:
     layout = parse_layout(case["layout"])
     return MeteredPool(
         site,
@@ -93,7 +93,7 @@ def _pool(site: Site, name: str, case: Record) -> MeteredPool:
 
 
 @contextmanager
-def _staged(site: Site, tree: Tree) -> Iterator[str]:
+def staged(site: Site, tree: Tree) -> Iterator[str]:
     """A folder with `tree` and `packed/tree.tar`, so that the model and ZFS get the same files."""
     entries, size, _ = tree.stamp()
     cure = f"Name another as study.mail.checked.trees.{tree.kind}."
@@ -110,14 +110,22 @@ def _staged(site: Site, tree: Tree) -> Iterator[str]:
         yield folder
 
 
-def _compare(volume: MeteredPool, tree: Tree, case: Record) -> Iterator[Row]:
-    site, layout = volume.site, parse_layout(case["layout"])
-    folder: str = site.shared((Tree, tree.kind), lambda: _staged(site, tree))
+def unpacked(volume: MeteredPool, folder: str, layout_name: str) -> Record:
+    """The space that a staged tree takes on a new pool."""
+    layout = parse_layout(layout_name)
     with volume:
         packed = volume.reach(f"{folder}/packed")
         volume.host.run(["tar", "-xf", f"{packed}/tree.tar", "-C", volume.path], timeout=PROGRAM_TIMEOUT)
         measured = volume.accounting()
         main, special = volume.growth()
+    growth = {"disk_bytes": main * layout.copies + special * (layout.redundancy + 1), "special_bytes": special}
+    return {key: measured[key] for key in ("used_bytes", "compressratio")} | growth
+
+
+def _compare(volume: MeteredPool, tree: Tree, case: Record) -> Iterator[Row]:
+    site, layout = volume.site, parse_layout(case["layout"])
+    folder: str = site.shared((Tree, tree.kind), lambda: staged(site, tree))
+    measured = unpacked(volume, folder, case["layout"])
     request = Request(
         (case["compression"],),
         (case["ashift"],),
@@ -137,10 +145,6 @@ def _compare(volume: MeteredPool, tree: Tree, case: Record) -> Iterator[Row]:
     columns |= {key: row[key] for key in ("files", "input_bytes")} | {
         "folders": prediction.archive["folders"]
     }
-    disk = main * layout.copies + special * (layout.redundancy + 1)
-    growth = {"disk_bytes": disk, "special_bytes": special}
-    yield Row(
-        "trees", "native", columns | {key: measured[key] for key in ("used_bytes", "compressratio")} | growth
-    )
+    yield Row("trees", "native", columns | measured)
     values = columns | {key: row[key] for key in PREDICTED} | {"input_evidence": "native"}
     yield Row("trees_expected", "modelled", values)

@@ -5,7 +5,12 @@ from fslab.studies.compression.methods.base import PLAIN, Method, Stored
 from fslab.volumes.base import Volume
 
 # zlib at the post's level, and zstd at its default.
-OPTIONS = {PLAIN: "compress=no", "zlib": "compress-force=zlib:5", "zstd": "compress-force=zstd:3"}
+OPTIONS = {
+    PLAIN: "compress=no",
+    "zlib": "compress-force=zlib:5",
+    "zstd": "compress-force=zstd:3",
+    "lzo": "compress-force=lzo",
+}
 
 
 class Btrfs(Method):
