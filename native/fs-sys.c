@@ -5,6 +5,7 @@
 #include "lib/json.h"
 #include "lib/meter.h"
 #include "lib/os.h"
+#include "lib/threads.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +19,7 @@
 
 static const char USAGE[] =
     "Usage: fs-sys COMMAND PATH\n\n"
+    "  idle    Spin two cores for 0.1 s, and print the share of them that was free. No PATH.\n"
     "  volume  Describe the volume that holds PATH.\n"
     "  usage   Add up the regular files at or under PATH.\n"
     "  flush   Write out the volume that holds PATH.\n"
@@ -157,14 +159,31 @@ static void remove_tree(char **operands) {
     json_count("removed", total.files);
 }
 
+static void spin(void *deadline, unsigned index) {
+    (void)index;
+    while (os_now() < *(double *)deadline) {
+    }
+}
+
+/* Two are enough for what we time, and a container is often allowed far fewer than it can see. */
+static void show_idle(char **operands) {
+    (void)operands;
+    unsigned threads = threads_available() < 2 ? 1 : 2;
+    struct meter start = meter_start();
+    double deadline = os_now() + 0.1;
+    threads_run(threads, spin, &deadline);
+    struct meter spent = meter_stop(start);
+    json_real("free_cpu", (spent.user_seconds + spent.system_seconds) / spent.seconds / threads);
+}
+
 int main(int argc, char **argv) {
     static const struct cli_command commands[] = {
         {"volume", 1, 1, show_volume}, {"usage", 1, 1, show_usage}, {"flush", 1, 1, flush},
         {"evict", 1, 1, evict},        {"lock", 1, INT_MAX, lock},  {"share", 1, INT_MAX, share},
-        {"remove", 1, 1, remove_tree}, {0},
+        {"remove", 1, 1, remove_tree}, {"idle", 0, 0, show_idle},  {0},
     };
     const struct cli_option options[] = {{0}};
-    cli_dispatch(cli_parse(argc, argv, USAGE, options, 2, argc), commands);
+    cli_dispatch(cli_parse(argc, argv, USAGE, options, 1, argc), commands);
     json_end();
     return 0;
 }

@@ -4,7 +4,5 @@
 studies: [enumeration]
 study:
   enumeration:
-    traced: {repetitions: 0}
-    sweeps: {repetitions: 0}
-    timed: {repetitions: 0}
+    workloads: {repetitions: 0}
     replay: {when: never}

@@ -6,6 +6,5 @@ study:
     verify_every: 10
     fsck_limit: 20000
     traced: {files: 100000, repetitions: 1, marks: [3, 6, 10, 15], variants: [], checkpoint_every: 10}
-    sweeps: {repetitions: 0}
-    timed: {repetitions: 0}
+    workloads: {repetitions: 0}
     replay: {when: never}

@@ -8,8 +8,6 @@ study:
     kind_sizes: [32MB]
     contents: {text: /usr/share, executable: /usr/bin, pdf: /usr/share}
     codecs: [zlib-5, zstd-3, lzo, lz4, lzfse, lzvn]
-    repetitions: 7
-    sweep: []
     paced:
       kinds: [text, executable, pdf]
       codecs: [zlib, zstd, lzo]

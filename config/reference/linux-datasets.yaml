@@ -9,6 +9,7 @@ study:
   mail:
     sized: {compressions: []}
     timed: {copied: [], served: []}
+    mapped: {layouts: []}
     predicted: {compressions: []}
     checked:
       trees:

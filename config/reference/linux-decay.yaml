@@ -6,9 +6,7 @@ study:
   enumeration:
     cycles: 10
     verify_every: 20
-    traced: {repetitions: 0}
-    sweeps: {repetitions: 0}
     decay: {repetitions: 3}
     controls: {repetitions: 3, marks: [5]}
-    timed: {repetitions: 0}
+    workloads: {repetitions: 0}
     replay: {when: never}

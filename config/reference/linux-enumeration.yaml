@@ -13,5 +13,5 @@ study:
       fresh_copy: false
       checkpoint_every: 0
     sweeps: {counts: [10000, 20000, 40000, 80000], churns: [0.02, 0.08, 0.32], files: 20000}
-    timed: {repetitions: 0}
+    workloads: {repetitions: 0}
     replay: {when: never}

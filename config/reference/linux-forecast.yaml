@@ -7,13 +7,10 @@ study:
     cycles: 10
     churn: 0.005
     verify_every: 10
-    traced: {repetitions: 0}
-    sweeps: {repetitions: 0}
     workloads:
       names: [post, small-folders, large-folders, long-names]
       filesystems: [apfs]
       files: 10000
       repetitions: 3
       marks: [2, 4, 6, 8]
-    timed: {repetitions: 0}
     replay: {when: never}

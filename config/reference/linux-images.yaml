@@ -7,4 +7,3 @@ study:
     streaming: {size: 256MB}
     bands: {size: 256MB, band_sizes: [2MiB, 8MiB, 32MiB]}
     banding: {repetitions: 0}
-    paced: {repetitions: 0}

@@ -4,12 +4,9 @@ studies: [compression, images]
 study:
   compression:
     repetitions: 0
-    trace_repetitions: 0
-    paced: {size: 32MB, rates: [25MB, 50MB, 100MB, 200MB, 400MB, 800MB]}
+    contents: {text: null, executable: null, pdf: null}
+    paced: {kinds: [text, pdf], codecs: [zlib], threads: [4], rates: [25MB, 50MB, 100MB, 200MB, 400MB, 800MB]}
   images:
-    transfer: {repetitions: 0}
-    streaming: {repetitions: 0}
-    bands: {repetitions: 0}
     space: {largest: 16MB, repetitions: 5}
     banding: {size: 256MB, repetitions: 15}
     paced: {size: 16MB, rates: [10MB, 20MB, 40MB, 80MB, 160MB]}

@@ -7,6 +7,5 @@ study:
     verify_every: 50
     fsck_limit: 0
     traced: {files: 50000, repetitions: 3, marks: [], variants: [snapshot], fresh_copy: false}
-    sweeps: {repetitions: 0}
-    timed: {repetitions: 0}
+    workloads: {repetitions: 0}
     replay: {when: never}

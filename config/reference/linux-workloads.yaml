@@ -5,8 +5,9 @@ seed: 5
 study:
   enumeration:
     verify_every: 10
-    traced: {repetitions: 0}
-    sweeps: {repetitions: 0}
-    workloads: {repetitions: 3}
-    timed: {repetitions: 0}
+    workloads:
+      names: [post, post-growing, backup, mail, ansible, homeassistant]
+      files: 50000
+      repetitions: 3
+      marks: [2, 3, 5, 10]
     replay: {when: never}

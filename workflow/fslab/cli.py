@@ -108,13 +108,14 @@ def report(
             metavar="[RUN]...", help="current (the default), a kept run's name, or a run's folder."
         ),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
+    whole: Annotated[bool, typer.Option("--all", help="Also print every table, claim and gap.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print all of it as JSON, for scripts.")] = False,
 ) -> None:
-    """Print a run's advice, figures and verdicts. Given two runs, print what changed between them."""
+    """Print a run's answers and advice. Given two runs, print what changed between them."""
     # This loads pandas, which most commands do without.
     from fslab.commands import report as reporting
 
-    print(reporting.report(runs or [], as_json))
+    print(reporting.report(runs or [], as_json, whole))
 
 
 @app.command(cls=_TakesSettings)

@@ -87,6 +87,11 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:,.{min(places, 6)}f}".replace("-", "−")
 
 
+def rough(value: float) -> str:
+    """A number to two significant figures, on whichever side of the point."""
+    return number(float(f"{value:.2g}"), 2)
+
+
 def with_unit(text: str, unit: str) -> str:
     return text + unit if not unit or unit[0] in "×%" else f"{text}\N{NO-BREAK SPACE}{unit}"
 

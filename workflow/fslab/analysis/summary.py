@@ -112,7 +112,7 @@ class Summary:
         if not self.reports:
             display.paragraph("You have no run yet. Make one with ./run, and its advice will appear here.")
         for report in self.reports:
-            print(terminal.report_text(report, whole=False))
+            print(terminal.report_text(report))
 
     def _announcement(self) -> str | None:
         if not self.reports:

@@ -35,7 +35,7 @@ def _report(word: str) -> RunReport:
     return report if word in named else replace(report, title=f"The run in {word}")
 
 
-def report(words: Sequence[str], as_json: bool) -> str:
+def report(words: Sequence[str], as_json: bool, whole: bool = False) -> str:
     """What `fslab report` prints."""
     reports = [_report(word) for word in words or [CURRENT]]
     pairs = compare(*reports) if len(reports) == 2 else None
@@ -47,6 +47,6 @@ def report(words: Sequence[str], as_json: bool) -> str:
         # JSON has no NaN, so a missing interval becomes null.
         return json.dumps(json.loads(text, parse_constant=lambda _: None), indent=1)
     if pairs is None:
-        return "\n\n".join(map(terminal.report_text, reports))
+        return "\n\n".join(terminal.report_text(each, whole) for each in reports)
     cautions = [harmless(f"{each.title}: {caution}") for each in reports for caution in each.cautions]
     return "\n".join([*cautions, terminal.comparison_text(words[0], words[1], pairs)])

@@ -13,7 +13,7 @@ from fslab.errors import FslabError
 from fslab.hosts import native
 from fslab.hosts.local import LocalHost
 from fslab.hosts.site import Site
-from fslab.pipeline import current, full_disk, stored
+from fslab.pipeline import current, full_disk, progress, stored
 from fslab.pipeline.assemble import assemble
 from fslab.pipeline.jobconfig import CONFIG_VARIABLE, LAST_CONFIG, job_config
 from fslab.pipeline.measure import Measurement
@@ -21,7 +21,7 @@ from fslab.pipeline.plan import find_job, key_holds
 from fslab.pipeline.summary import report_gaps
 from fslab.pipeline.supervision import supervised
 from fslab.pipeline.typeset import typeset
-from fslab.runtime.console import copy_output_to, say
+from fslab.runtime.console import copy_output_to, say, status
 from fslab.runtime.files import write_atomically
 
 RESULTS = Path("results")
@@ -29,7 +29,7 @@ BIN = Path("build/bin")
 
 
 def build_job(program: str) -> None:
-    say(f"Building {program}.")
+    progress.starting(f"building {program}")
     native.install(LocalHost(), [program], str(BIN.absolute()))
 
 
@@ -55,7 +55,7 @@ def notebook_job(source: str, *claims: str) -> None:
     # papermill is slow to import, and no other job needs it.
     from fslab.pipeline.notebook import run_for_paper
 
-    say(f"Running the notebook {Path(source).name}.")
+    progress.starting(f"running {Path(source).name}")
     config = job_config()
     paths = {"current_run": str(current.folder_for_paper(config) or ""), "output": str(RESULTS)}
     run_for_paper(
@@ -63,14 +63,16 @@ def notebook_job(source: str, *claims: str) -> None:
         RESULTS,
         paths | ({"claim_files": list(claims)} if claims else {"article": config.article}),
     )
+    progress.advance(progress.NOTEBOOK_SECONDS)
 
 
 def paper_job() -> None:
-    say("Typesetting the paper.")
+    progress.starting("typesetting the paper")
     typeset(RESULTS, job_config().studies, Path("build/paper"))
 
 
 def gaps_job(*records: str) -> None:
+    status("")
     if not report_gaps([Path(record).parent for record in records]):
         raise SystemExit(1)
 
@@ -79,6 +81,7 @@ def summary_job(*records: str) -> None:
     # This loads pandas, which the measuring jobs do without.
     from fslab.pipeline.ending import sum_up
 
+    status("")
     if not sum_up(job_config(), [Path(record).parent for record in records], RESULTS):
         raise SystemExit(1)
 

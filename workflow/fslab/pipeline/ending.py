@@ -1,4 +1,4 @@
-"""The last lines of a run: its advice and verdicts, the sentences that the PDF marks, and its path."""
+"""The last lines of a run: what it left out, its report, the sentences that the PDF marks, and its path."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -35,7 +35,7 @@ def _advice(exports: dict[str, Export], current: Path | None) -> Iterator[str]:
     for run in load_runs(current, names):
         ready = reports_on(run.name, exports)
         units = [unit for unit in run.info["units"] if unit["study"] in ready]
-        yield report_text(run_report(replace(run, info=run.info | {"units": units}), ready), whole=False)
+        yield report_text(run_report(replace(run, info=run.info | {"units": units}), ready))
 
 
 def _what_it_holds(current: Path | None) -> str:
@@ -43,17 +43,16 @@ def _what_it_holds(current: Path | None) -> str:
         return f"It is built from the kept runs alone, since there is no run in {FOLDER.absolute()}."
     if UNFINISHED.exists():
         return 'Your last run did not finish, so its last part, "Your run", is about the one before.'
-    return 'Its last part, "Your run", and `fslab report` have every figure.'
+    return 'Its last part, "Your run", has this report.'
 
 
 def sum_up(config: Config, units: Sequence[Path], results: Path) -> bool:
     """Print the ending, and say whether nothing failed."""
     exports = read_exports(results / "analysis" / study for study in config.studies)
     current = folder_for_paper(config)
+    healthy = report_gaps(units)
     for text in _advice(exports, current) if exports else ():
         print(f"\n{text}")
-    print()
-    healthy = report_gaps(units)
     checks = {key: state for export in exports.values() for key, state in export.checks.items()}
     if marked := list(marked_sentences(checks)):
         print("The paper marks these sentences in red, since they were written for other data or parameters:")

@@ -5,6 +5,7 @@ import os
 import time
 import traceback
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,14 @@ from fslab.errors import FslabError, Unavailable
 from fslab.hosts import machine, software
 from fslab.hosts.base import STAND_IN_MARKER
 from fslab.hosts.site import Site
-from fslab.pipeline import provenance
+from fslab.pipeline import progress, provenance
 from fslab.pipeline.checkpoint import Checkpoint
 from fslab.pipeline.plan import Planned
 from fslab.pipeline.privacy import public_failure, public_reason
 from fslab.pipeline.stored import CHECKPOINT, KEPT_STEPS, write_results
-from fslab.runs.disturbance import CURE, excess_load
+from fslab.runs.disturbance import CURE, crowded, overloaded
 from fslab.runtime import guard
-from fslab.runtime.console import Progress, say
+from fslab.runtime.console import say
 from fslab.studies.base import Row, Step
 from fslab.volumes import apple_scratch
 
@@ -50,7 +51,7 @@ class Measurement:
         (folder / KEPT_STEPS).unlink(missing_ok=True)
         self.software: str | None = None  # what was installed when a step first found something missing
         self.gaps: dict[str, dict[str, str]] = {}  # for each volume that is not ok: status, reason, detail
-        self.warned_of_load = False
+        self.free_cpu: float | None = None  # at the last look
 
     def _skip(self, label: str, reason: str) -> None:
         public = public_reason(reason, self.site, self.planned.unit.private)
@@ -65,10 +66,23 @@ class Measurement:
         if guard.interrupted() or _interrupted(error):
             raise KeyboardInterrupt
 
+    def _look_at_cpu(self) -> float:
+        self.free_cpu = round(float(self.site.host.program("fs-sys", "idle")[0]["free_cpu"]), 2)
+        return self.free_cpu
+
+    def _rows_of(self, step: Step) -> list[dict[str, Any]]:
+        if self.planned.job:
+            return [_flatten(row) for row in step.work()]
+        before = self.free_cpu or self._look_at_cpu()
+        rows = list(step.work())
+        # The kernel may still be finishing our own work, so one busy reading proves nothing.
+        free = {"free_cpu": max(before, self._look_at_cpu())}
+        return [_flatten(replace(row, values={**row.values, **free})) for row in rows]
+
     def _attempt(self, step: Step) -> None:
         began = time.monotonic()
         try:
-            rows = [_flatten(row) for row in step.work()]
+            rows = self._rows_of(step)
             self.checkpoint.add(step.label, step.name, time.monotonic() - began, rows)
         except Unavailable as reason:
             self._skip(step.label, str(reason))
@@ -84,30 +98,27 @@ class Measurement:
         return [s for s in steps if s.label not in self.gaps and not self.checkpoint.has(s.label, s.name)]
 
     def _run_pending(self) -> None:
-        steps = self._pending()
-        progress = Progress(self.planned.title, [step.seconds for step in steps])
         try:
-            for index, step in enumerate(steps):
+            for step in self._pending():
                 if step.label not in self.gaps:
                     self.site.require_locks()
-                    progress.starting(index, f"{step.label}, {step.name}")
+                    progress.starting(self.planned.title, f"{step.label}, {step.name}")
                     self._attempt(step)
+                progress.advance(self.planned.wall_seconds(step.seconds))
                 if guard.interrupted():
                     raise KeyboardInterrupt
         finally:
             self.site.release_shared()
 
     def _record_conditions(self, described: list[dict[str, Any]]) -> None:
-        """Note the machine's state, and warn once if other work disturbs a job that times something."""
         self.checkpoint.add_conditions(described, machine.conditions(self.site.host))
-        cores = self.site.host.facts.cores
-        load = excess_load(self.checkpoint.conditions, cores)
-        if load and not self.planned.job and not self.warned_of_load:
-            self.warned_of_load = True
-            say(
-                f"{self.planned.title}: the load has reached {load:g} on {cores} cores, so other work "
-                f"disturbs this unit's timings, and they give no verdict.\n{CURE}"
-            )
+
+    def _warn_if_disturbed(self) -> None:
+        if self.planned.job:
+            return
+        free = [row["values"].get("free_cpu", 1) for step in self.checkpoint.steps for row in step["rows"]]
+        if crowded(free) or overloaded(self.checkpoint.conditions, self.site.host.facts.cores):
+            say(f"{self.planned.title}: other work disturbed its timings, so they give no verdict.\n{CURE}")
 
     def _run_steps(self) -> None:
         site = self.site
@@ -123,6 +134,7 @@ class Measurement:
                 self._record_conditions(described)
             raise
         self._record_conditions(described)
+        self._warn_if_disturbed()
         if not self.failed:
             site.discard_checkpoints()
 

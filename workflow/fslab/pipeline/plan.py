@@ -70,7 +70,15 @@ class Planned:
     @property
     def seconds(self) -> float:
         """How long a job takes. For a unit of several jobs, use `side_by_side`."""
-        return START_SECONDS + BOOT_SECONDS * len(self._guests) + sum(s.seconds for s in self._runnable)
+        return START_SECONDS + BOOT_SECONDS * len(self._guests) + self.step_seconds
+
+    def wall_seconds(self, seconds: float) -> float:
+        """How much of the run's time so much of this job's takes, since untimed jobs run side by side."""
+        return seconds / ESTIMATED_CORES if self.job else seconds
+
+    @property
+    def step_seconds(self) -> float:
+        return sum(step.seconds for step in self._runnable)
 
     @property
     def memory_bytes(self) -> int:

@@ -17,7 +17,7 @@ from fslab.config.workflow import workflow_config
 from fslab.errors import FslabError, UserError
 from fslab.hosts.site import Site
 from fslab.hosts.ssh import SshHost
-from fslab.pipeline import current, full_disk, scheduling, stored
+from fslab.pipeline import current, full_disk, progress, scheduling, stored
 from fslab.pipeline.capacity import Capacity
 from fslab.pipeline.jobconfig import CONFIG_VARIABLE
 from fslab.pipeline.plan import Planned, all_jobs, plan, require_space
@@ -166,4 +166,7 @@ class Session:
             current.UNFINISHED.touch()
         for job in self._pending:
             stored.reopen(job.folder)
+        measuring = sum(job.wall_seconds(job.step_seconds) for job in self._pending)
+        notebooks = (len(self.config.studies) + 1) * progress.NOTEBOOK_SECONDS
+        progress.begin(measuring + notebooks + progress.PAPER_SECONDS)
         self.supervisor = Supervisor()

@@ -1,7 +1,7 @@
-"""Messages and progress, on stderr."""
+"""Messages and a status line, on stderr."""
 
+import os
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
@@ -25,16 +25,33 @@ def harmless(text: str) -> str:
 
 def say(message: str) -> None:
     """Print one message at once, and in one piece, since jobs speak at the same time."""
+    status("")
     print(f"{harmless(message)}\n", end="", file=sys.stderr, flush=True)
+
+
+def status(line: str) -> None:
+    """On a terminal, show one line in place of the last such line. The next message replaces it."""
+    if sys.stderr.isatty():
+        with suppress(OSError):
+            os.write(sys.stderr.fileno(), f"\r\x1b[K{printable(line)}\r".encode())
+
+
+def log(message: str) -> None:
+    """Write to this job's log alone."""
+    if isinstance(sys.stderr, _Tee):
+        sys.stderr.log(f"{harmless(message)}\n")
 
 
 class _Tee:
     def __init__(self, stream: TextIO, log: BinaryIO) -> None:
         self._stream, self._log = stream, log
 
-    def write(self, text: str) -> int:
+    def log(self, text: str) -> None:
         with suppress(OSError):  # With a full disk, the terminal must still get the message.
             self._log.write(text.encode(errors="backslashreplace"))
+
+    def write(self, text: str) -> int:
+        self.log(text)
         return self._stream.write(text)
 
     def __getattr__(self, name: str) -> Any:
@@ -50,26 +67,3 @@ def copy_output_to(path: Path) -> None:
 def duration(seconds: float) -> str:
     """A rough length of time, in words."""
     return str(format_timespan(max(1, round(seconds)), max_units=2))
-
-
-class Progress:
-    """Reports how far a list of steps has come, and the time left at the pace so far."""
-
-    QUIET_SECONDS = 10
-
-    def __init__(self, title: str, estimates: list[float]) -> None:
-        self._title = title
-        self._estimates = estimates
-        self._began = time.monotonic()
-        self._spoke = -float("inf")
-
-    def starting(self, index: int, name: str) -> None:
-        """Announce step `index`, unless it is short and the last message is recent."""
-        now = time.monotonic()
-        if now - self._spoke < self.QUIET_SECONDS and self._estimates[index] < self.QUIET_SECONDS:
-            return
-        self._spoke = now
-        done = sum(self._estimates[:index])
-        pace = (now - self._began) / done if done else 1.0
-        left = duration(sum(self._estimates[index:]) * pace)
-        say(f"{self._title}: step {index + 1} of {len(self._estimates)}, about {left} left ({name})")

@@ -1,5 +1,6 @@
 # install.sh [--allow-upgrades] PACKAGE...
 # Add Debian packages, as root, and leave alone what the machine already has. Exits 1 if any is left out.
+# apt's output goes to stdout, and what the user must know to stderr.
 set -u
 export LC_ALL=C DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
 
@@ -33,7 +34,7 @@ if [ -n "$(harm $chosen)" ]; then
         if [ -z "$why" ]; then
             chosen="$chosen $package"
         else
-            echo "Not installing $package: $why. To decide for yourself, run: apt-get install $package"
+            echo "Not installing $package: $why. To decide for yourself, run: apt-get install $package" >&2
             status=1
         fi
     done
@@ -59,5 +60,5 @@ for command in invoke-rc.d deb-systemd-invoke update-initramfs; do
     ln -s /bin/true "$idle/$command"
 done
 install -y -qq --no-remove -o "DPkg::Path=$idle:/usr/sbin:/usr/bin:/sbin:/bin" -o DPkg::Lock::Timeout=300 \
-    -o DPkg::Options::=--force-confold $chosen 9<&- || status=1
+    -o DPkg::Options::=--force-confold $chosen 9<&- 2>&1 || { status=1 && echo "apt failed." >&2; }
 exit $status

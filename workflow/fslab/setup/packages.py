@@ -17,6 +17,7 @@ from fslab.runtime.console import say
 from fslab.setup.needs import COMPILER, TEX, Needs
 
 INSTALL = Path(__file__).with_name("install.sh")
+LOG = Path("logs/setup.log")
 ZFS_MODULE = Path("/sys/module/zfs")
 ADMIN_PATH = "/usr/local/sbin:/usr/sbin:/sbin"
 
@@ -83,8 +84,10 @@ def _provide_on_debian(needs: Needs) -> None:
     is_root = os.geteuid() == 0
     if is_root or _agrees_to_sudo(missing):
         argv = [*([] if is_root else ["sudo"]), "sh", str(INSTALL), *upgrade, *missing]
+        say(f"Installing them. apt's output goes to {LOG}.")
+        LOG.parent.mkdir(exist_ok=True)
         # Popen's wait, unlike subprocess.run, does not kill the script on Ctrl-C, before it has tidied up.
-        with subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=sys.stderr) as script:
+        with LOG.open("a") as log, subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=log) as script:
             if script.wait() == 0:
                 return
     say("Carrying on. Whatever needs a missing package will be skipped, with the reason.")

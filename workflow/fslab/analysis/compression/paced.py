@@ -1,67 +1,70 @@
-"""The speed-up of a compressed file on a disk of a set speed, beside the formula that should predict it."""
+"""The speed-up of a compressed file on a disk of a set speed, and the speed at which it breaks even."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from fslab.analysis import stats
+from fslab.analysis import latex, stats
 from fslab.analysis.choice import per_run
 from fslab.analysis.compression.data import PLAIN
+from fslab.analysis.stats import Estimate
 from fslab.runs.reading import Run
 
 TABLE = "compression_paced"
-CPU_TIMES = ("user_seconds", "system_seconds", "kernel_seconds")
+CPU_TIMES = ["user_seconds", "system_seconds", "kernel_seconds"]
+CASE = ["kind", "method", "threads"]
 
 
-@dataclass(frozen=True)
-class PacedFile:
-    """`pairs` has, for each repetition and set `rate`, the plain read's `speed` and the compressed `gain`."""
+@per_run
+def pairs(run: Run) -> pd.DataFrame:
+    """Each compressed read, with the `speed` of the plain read beside it. Both proved cold.
 
-    size: int
-    saving: float
-    decoding_rate: float  # in memory, on one thread
-    pairs: pd.DataFrame
-    busy_cores: float  # while the compressed file is read from the fastest disk
+    Its `gain` is over that read, `decoding` is the codec's rate in memory on one thread, and `busy` counts
+    the processors in use. `threads` is 0 in a run that did not limit them.
+    """
+    rows = run.table(TABLE).query("cold")
+    rows = rows.assign(threads=rows.get("threads", 0), real=rows.get("real", False))
+    read = ["kind", "threads", "repetition", "rate"]
+    plain = rows[rows.method == PLAIN][[*read, "seconds", "stored_bytes"]]
+    both = rows[rows.method != PLAIN].merge(plain, on=read, suffixes=("", "_plain"))
+    return both.assign(
+        speed=both.bytes / both.seconds_plain,
+        gain=both.seconds_plain / both.seconds,
+        saving=1 - both.stored_bytes / both.stored_bytes_plain,
+        decoding=both.bytes / both.decode_seconds,
+        busy=both[CPU_TIMES].sum(axis="columns") / both.seconds,
+    )
 
-    def predicted_gain(self, speed: ArrayLike, overlap: bool) -> np.ndarray:
-        reading, decoding = 1 - self.saving, np.asarray(speed) / self.decoding_rate
-        return np.asarray(1 / (np.maximum(reading, decoding) if overlap else reading + decoding))
 
-    def curve(self, confidence: float) -> pd.DataFrame:
-        """The median `speed` at each rate, and the gain's `value`, `low` and `high`."""
-        return pd.DataFrame(
-            {"speed": own.speed.median()} | vars(stats.median(own.gain, confidence))
-            for _, own in self.pairs.groupby("rate")
-        )
+def crossing(reads: pd.DataFrame) -> float:
+    """The disk speed at which one repetition's gain first falls to 1, interpolated in logarithms.
 
-
-def crossing(pairs: pd.DataFrame) -> float:
-    """The speed at which one repetition's gain first falls to 1, interpolated in logarithms, or else NaN."""
-    speeds, gains = (np.log(pairs.sort_values("rate")[column].to_numpy()) for column in ("speed", "gain"))
+    It is 0 if the file loses on the slowest disk, and infinite if it gains on all.
+    """
+    speeds, gains = (np.log(reads.sort_values("rate")[column].to_numpy()) for column in ("speed", "gain"))
     losing = np.flatnonzero(gains <= 0)
     if not losing.size or losing[0] == 0:
-        return math.nan
+        return 0 if losing.size else math.inf
     pair = slice(losing[0] - 1, losing[0] + 1)
     return float(np.exp(np.interp(0, -gains[pair], speeds[pair])))
 
 
-@per_run
-def files(run: Run) -> dict[str, PacedFile]:
-    """By kind of content. A pair counts only if both of its reads proved cold."""
-    rows, found = run.table(TABLE), {}
-    for kind, own in rows[rows.cold].groupby("kind", sort=False):
-        plain, packed = (
-            own[(own.method == PLAIN) == is_plain].set_index(["repetition", "rate"])
-            for is_plain in (True, False)
-        )
-        pairs = pd.DataFrame({"speed": plain.bytes / plain.seconds, "gain": plain.seconds / packed.seconds})
-        if len(pairs := pairs.dropna().reset_index()):
-            saving = 1 - packed.stored_bytes.median() / plain.stored_bytes.median()
-            decoding = (own.bytes / own.decode_seconds).median()
-            fastest = packed.xs(pairs.rate.max(), level="rate")
-            busy = (fastest[list(CPU_TIMES)].sum(axis="columns") / fastest.seconds).median()
-            found[str(kind)] = PacedFile(int(own.bytes.iloc[0]), saving, decoding, pairs, busy)
-    return dict(sorted(found.items(), reverse=True))
+def break_even(reads: pd.DataFrame, confidence: float) -> Estimate:
+    """Of one kind, codec and number of threads: the median of each repetition's crossing."""
+    return stats.median([crossing(own) for _, own in reads.groupby("repetition")], confidence)
+
+
+def in_words(reads: pd.DataFrame, confidence: float) -> str:
+    """That speed to two figures, or the end of the speeds that were tried."""
+    speeds, found = reads.groupby("rate").speed.median(), break_even(reads, confidence).value
+    word, speed = {0: ("under", speeds.min()), math.inf: ("over", speeds.max())}.get(found, ("about", found))
+    return f"{word} {latex.with_unit(latex.rough(speed / 1e6), 'MB/s')}"
+
+
+def curve(reads: pd.DataFrame, confidence: float) -> pd.DataFrame:
+    """Of the same: the median `speed` at each rate, and the gain's `value`, `low` and `high`."""
+    return pd.DataFrame(
+        {"speed": own.speed.median()} | vars(stats.median(own.gain, confidence))
+        for _, own in reads.groupby("rate")
+    )

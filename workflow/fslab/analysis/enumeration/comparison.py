@@ -63,11 +63,6 @@ class Comparison:
         """The size of the tree that was aged."""
         return int(self.select().files.max())
 
-    @property
-    def inferred(self) -> bool:
-        """Whether the new baseline was traced only with Linux's look-ups: see `data.as_apple_reads`."""
-        return "inferred" in self.rows and bool(self.select().inferred.any())
-
     def select(self, **where: Any) -> pd.DataFrame:
         return select(self.rows, **where)
 
@@ -102,25 +97,9 @@ class Comparison:
         pairs = above / below
         return Estimate(value, min(value, float(pairs.min())), max(value, float(pairs.max())))
 
-    def bounded(self, cycle: int) -> bool:
-        """Whether the baseline has no time at this cycle of ageing, but has one before it and one after."""
-        return (
-            0 < cycle < self.last_cycle()
-            and self.modelled
-            and self.select(role="baseline", cycle=cycle).empty
-        )
-
     def slowdown(self, column: str = "seconds", **where: Any) -> Estimate:
-        """The subject over the baseline.
-
-        At a `bounded` cycle the baseline is taken to lie between its new and its last time. The value is then
-        a lower bound, against the last, and the interval spans both.
-        """
-        top, bottom = where | {"role": "subject"}, where | {"role": "baseline"}
-        if where.keys() != {"cycle"} or not self.bounded(where["cycle"]):
-            return self.ratio(top, bottom, column)
-        new, last = (self.ratio(top, bottom | {"cycle": cycle}, column) for cycle in (0, self.last_cycle()))
-        return Estimate(min(new.value, last.value), min(new.low, last.low), max(new.high, last.high))
+        """The subject over the baseline."""
+        return self.ratio(where | {"role": "subject"}, where | {"role": "baseline"}, column)
 
     def curve(self, along: str, **where: Any) -> pd.DataFrame:
         """The slowdown at each value of a column, with `low` and `high`."""

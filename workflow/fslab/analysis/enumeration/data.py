@@ -24,7 +24,6 @@ VARIANT_NAMES = {
     "listing": "listing only",
     "lookups": "Linux's look-ups",
 }
-TREE = ["experiment", "state", "files", "churn", "repetition", "cycle"]
 WAY_NAMES = {"usual": "cold", "warm": "warm", "names": "names only", "readdir": "by readdir"}
 REPLAYED_TABLES = (
     "enumeration_traces",
@@ -54,18 +53,13 @@ def as_apple_reads(rows: pd.DataFrame, evidence: str = "evidence") -> pd.DataFra
     """Traces relabelled, so that `plain` HFS+ is always read as Apple's driver reads it.
 
     A run with no `order` column follows Linux's driver, which also looks up each file's thread record. Those
-    traces become the variant `lookups`, and those stored as `listing` become `plain`. Some such runs have a
-    `listing` only for the last cycle. On a new tree the look-ups read nothing further, so there Linux's trace
-    stands in, and is marked `inferred`.
+    traces become the variant `lookups`, and those stored as `listing` become `plain`.
     """
     listing = rows.variant == "listing"
     linux = (rows.filesystem == "hfsplus") & (rows.variant == "plain") & (rows[evidence] != "native")
     if "order" in rows:
         linux &= rows["order"].isna()
-    paired = listing.groupby([rows[column] for column in TREE]).transform("any")
-    inferred = linux & (rows.cycle == 0) & ~paired
-    variant = rows.variant.mask(linux, "lookups").mask(listing | inferred, "plain")
-    return _named(rows.assign(variant=variant, inferred=inferred))
+    return _named(rows.assign(variant=rows.variant.mask(linux, "lookups").mask(listing, "plain")))
 
 
 @per_run

@@ -80,17 +80,15 @@ def slower_when_aged(source: Comparison) -> Finding:
     if not last:
         return Finding.untested("E1", source.run.name, "The run did not age both file systems.")
     holds = all_of(first.within(least, math.inf), aged.within(least, math.inf))
-    bound = "a lower bound of " if source.bounded(1) else ""
-    note = f"ratio after cycle {last}; {bound}{latex.interval(first, '×')} after the first"
+    note = f"ratio after cycle {last}; {latex.interval(first, '×')} after the first"
     return _finding("E1", source, holds, aged, f"× {source.baseline}", note)
 
 
 def behind_from_the_start(source: Comparison) -> Finding:
     new = source.slowdown(cycle=0)
-    note = "ratio before any ageing"
-    if source.inferred:
-        note += ", with the trace of Linux's HFS+ driver standing in for Apple's way"
-    return _finding("E2", source, new.above(1), new, f"× {source.baseline}", note)
+    if math.isnan(new.value):
+        return Finding.untested("E2", source.run.name, "It has no such walk of both new trees.")
+    return _finding("E2", source, new.above(1), new, f"× {source.baseline}", "ratio before any ageing")
 
 
 def declines_linearly(source: Comparison) -> Finding:

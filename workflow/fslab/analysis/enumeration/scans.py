@@ -197,7 +197,7 @@ def sections(run: Run, parameters: Parameters) -> Iterator[Section]:
             Table("Metadata", "MB", each.evidence, metadata, workload),
             Table(f"Time to enumerate on a {each.disk}", "s", "modelled", times, workload, "Way"),
         ]
-        yield Section(f"scanned {each.label}", [verdict(each), jumps, *notes(each)], tables)
+        yield Section(f"scanned {each.label}", tables, [jumps])
 
 
 def overview(runs: Iterable[Run], parameters: Parameters) -> pd.DataFrame:

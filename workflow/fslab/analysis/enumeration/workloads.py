@@ -48,6 +48,15 @@ def times(run: Run, model: data.Model) -> pd.DataFrame:
     return model.replay(walks(run))
 
 
+def aged_ratios(run: Run, name: str, model: data.Model) -> "pd.Series[float]":
+    """One workload's time on APFS over that on HFS+, by variant of the `disk` and `repetition`."""
+    rows = walks(run).query("workload == @name and stage == 'aged' and cache == 'ample'")
+    if rows.system.nunique() < 2:
+        return pd.Series(dtype=float)
+    seconds = model.replay(rows).pivot(index=["disk", "repetition"], columns="system", values="seconds")
+    return (seconds["APFS"] / seconds["HFS+"]).dropna()
+
+
 def in_order(names: "pd.Series[str]") -> list[str]:
     return [name for name in LABELS if name in set(names)]
 

@@ -1,17 +1,12 @@
 """Which image type and band size to choose. Only a Mac's results advise on Apple's formats."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
 
 import pandas as pd
 
-from fslab.analysis import latex, stats
-from fslab.analysis.images import tables
-from fslab.analysis.images.data import DEFAULT_BAND, ENCRYPTED, SYSTEMS, Setting, mebibytes, settings
+from fslab.analysis import stats
+from fslab.analysis.images.data import DEFAULT_BAND, ENCRYPTED, Setting
 from fslab.analysis.images.parameters import Parameters
-from fslab.analysis.run_report.model import Section
-from fslab.runs.reading import Run
 
 HDIUTIL_TYPES = {
     "UDRW": ("UDIF", "dmg"),
@@ -101,90 +96,13 @@ def advise(
     )
 
 
-def _in_words(name: str) -> str:
+def in_words(name: str) -> str:
     description = DESCRIPTIONS[name.removesuffix(ENCRYPTED)]
-    return f"{name} ({description}, encrypted)" if name.endswith(ENCRYPTED) else f"{name} ({description})"
+    return f"{name.removesuffix(ENCRYPTED)} ({description})"
 
 
 def _too_few(*samples: pd.Series) -> bool:
     return min(map(len, samples)) < stats.FEWEST_SAMPLES
-
-
-def _on_format(setting: Setting, parameters: Parameters) -> Iterator[str]:
-    confidence, share, names = parameters.confidence, parameters.write_share, setting.names
-    speeds = image_speeds(setting, share, parameters.encrypted)
-    wanted = "encrypted" if parameters.encrypted else "unencrypted"
-    for kind in setting.odd_drivers:
-        if kind.endswith(ENCRYPTED) == parameters.encrypted:
-            yield f"{names[kind]} is not ranked, since another driver served it: {setting.drivers[kind]}."
-    if not speeds:
-        yield f"No {wanted} image was timed both writing and reading cold, so no format can be advised."
-        return
-    best, *others = sorted(speeds, key=lambda kind: speeds[kind].median(), reverse=True)
-    work = f"{100 * share:g}% writes and {100 * (1 - share):g}% cold reads"
-    if not others:
-        yield f"There is no choice to make: the only {wanted} format timed was {_in_words(names[best])}."
-    elif _too_few(*speeds.values()):
-        yield (
-            f"There are too few repetitions to say which format is fastest: that takes "
-            f"{stats.FEWEST_SAMPLES} of each, and the default scale has enough. "
-            f"So far {_in_words(names[best])} leads."
-        )
-    elif len(tied := fastest_kinds(setting, confidence, share, parameters.encrypted)) > 1:
-        yield (
-            f"Choose among {latex.listed([_in_words(names[kind]) for kind in tied])} on grounds other than "
-            "speed: the first led, but the gap is within noise."
-        )
-    else:
-        gain = stats.ratio(speeds[best], speeds[others[0]], stats.corrected(confidence, len(others)))
-        yield (
-            f"Use {_in_words(names[best])}: it was {latex.interval(gain, '×')} as fast as the next format, "
-            f"{names[others[0]]}."
-        )
-    mixed = setting.mixed_speeds(share)
-    speed = latex.interval(stats.median(speeds[best], confidence).scaled(1 / tables.MB), "MB/s")
-    sentence = f"With {work}, {names[best]} ran at {speed}"
-    if "host" in mixed:
-        of_host = stats.ratio(speeds[best], mixed["host"], confidence).scaled(100)
-        sentence += f", which is {latex.interval(of_host, '%', 2)} of the bare volume's speed"
-    yield sentence + "."
-    plain = best.removesuffix(ENCRYPTED)
-    if plain in mixed and plain + ENCRYPTED in mixed:
-        kept = stats.ratio(mixed[plain + ENCRYPTED], mixed[plain], confidence).scaled(100)
-        yield f"Encrypted, {names[plain]} ran at {latex.interval(kept, '%', 2)} of its unencrypted speed."
-
-
-def _on_band_size(setting: Setting, confidence: float) -> Iterator[str]:
-    sweeps = [rates for rates in setting.band_rates().values() if DEFAULT_BAND in rates]
-    if not any(len(rates) > 1 for rates in sweeps):
-        return
-    image, default = DESCRIPTIONS[setting.names["banded"]], mebibytes(DEFAULT_BAND)
-    if size := better_band_size(setting, confidence):
-        gain = min(rates[size].median() / rates[DEFAULT_BAND].median() for rates in sweeps)
-        yield (
-            f"In {image}, use bands of {mebibytes(size)}: at every capacity their median streaming rate was "
-            f"at least {latex.number(gain)}× that of the default, {default}."
-        )
-    elif _too_few(*(samples for rates in sweeps for samples in rates.values())):
-        yield f"There are too few repetitions to say whether any band size beats the default, {default}."
-    else:
-        yield f"In {image}, keep the default bands of {default}: no size clearly beat them at every capacity."
-
-
-def sentences(setting: Setting, parameters: Parameters) -> list[str]:
-    """What to choose in one setting, what it gains, and how far the evidence reaches."""
-    if not setting.filesystem:
-        return [
-            "Only the bare volume was measured, so there is no format to choose. "
-            "Images need a Mac, or root on Linux or FreeBSD (sudo=true)."
-        ]
-    found = [*_on_format(setting, parameters), *_on_band_size(setting, parameters.confidence)]
-    if setting.evidence != "native":
-        system = SYSTEMS[setting.run.system]
-        found.append(
-            f"These are images on {system}. To choose among Apple's formats, run this study on a Mac."
-        )
-    return found
 
 
 def commands(setting: Setting, parameters: Parameters) -> list[str]:
@@ -192,30 +110,3 @@ def commands(setting: Setting, parameters: Parameters) -> list[str]:
     advice = advise(setting, parameters.confidence, parameters.write_share, parameters.encrypted)
     speeds = image_speeds(setting, parameters.write_share, parameters.encrypted)
     return [advice.command] if advice and advice.command and not _too_few(*speeds.values()) else []
-
-
-def _discarded(group: list[Setting]) -> Iterator[str]:
-    # The bare volume's rows belong to every setting of a disk, and must be counted once.
-    rows = pd.concat([setting.reads for setting in group])
-    rows = rows[~rows.index.duplicated()]
-    if left_out := rows[~rows["proved"]]["name"].value_counts().sort_index().to_dict():
-        counts = latex.listed([f"{count:,} on {name}" for name, count in left_out.items()])
-        yield f"Reads that failed their cache check are left out: {counts}."
-    if unknown := int((rows["cache"] == "unknown").sum()):
-        yield f"Reads that no counter could prove cold are kept: {unknown:,}."
-
-
-def _section(disk: str, group: list[Setting], parameters: Parameters) -> Section:
-    advice = []
-    for setting in group:
-        first, *rest = sentences(setting, parameters)
-        inside = f"With {FILESYSTEMS[setting.filesystem]} inside the image: " if len(group) > 1 else ""
-        advice += [inside + first, *rest]
-    typed = [command for setting in group for command in commands(setting, parameters)]
-    return Section(disk, advice, tables.of_disk(group, parameters.confidence), list(_discarded(group)), typed)
-
-
-def sections(run: Run, parameters: Parameters) -> list[Section]:
-    """One section for each scratch folder, in the order in which the reader gave them."""
-    disks = groupby(settings(run), lambda setting: setting.location)
-    return [_section(disk, list(group), parameters) for disk, group in disks]

@@ -1,4 +1,4 @@
-"""The streaming task on a disk of a set speed, which shows where the disk stops limiting it."""
+"""The experiments behind our own server: flat against banded images, and a task on a disk of a set speed."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,22 @@ from fslab.analysis import stats
 from fslab.analysis.stats import Estimate
 from fslab.runs.reading import Run
 
-PACED = "images_paced"
+BANDING, PACED = "images_banding", "images_paced"
+NAMES = {"raw": "flat, no server", "served": "flat, served", "bands": "banded, served"}
+
+
+def transfers(run: Run, operation: str) -> pd.DataFrame:
+    """Each write, or each read that proved cold, with its `speed` and its image's `name`."""
+    rows = run.table(BANDING)
+    rows = rows[(rows.operation == operation) & ((rows.operation == "write") | (rows.cache == "cold"))]
+    return rows.assign(speed=rows.bytes / rows.seconds, name=rows.format.map(NAMES))
+
+
+def speed_ratio(rows: pd.DataFrame, top: str, bottom: str, confidence: float) -> Estimate:
+    """One format's median speed over another's. The bootstrap resamples whole repetitions."""
+    speeds = rows.pivot(index="repetition", columns="format", values="speed")
+    speeds = speeds.reindex(columns=[top, bottom]).dropna()
+    return stats.ratio(speeds[top], speeds[bottom], confidence, paired=True)
 
 
 class KneeCase(NamedTuple):

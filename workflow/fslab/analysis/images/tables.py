@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import pandas as pd
 
 from fslab.analysis import latex
-from fslab.analysis.images.data import Setting, mebibytes
-from fslab.analysis.run_report.model import Measure, Table
+from fslab.analysis.images import served
+from fslab.analysis.images.data import Setting, mebibytes, settings
+from fslab.analysis.images.parameters import Parameters
+from fslab.analysis.run_report.model import Measure, Section, Table
+from fslab.runs.reading import Run
 
 MB = 1e6
 
@@ -114,3 +118,46 @@ def of_disk(group: Sequence[Setting], confidence: float) -> list[Table]:
     """The tables of one disk's settings. Transfer speed decides the advice, so it is also drawn."""
     speeds = replace(transfer(group, confidence), plot=True)
     return [speeds, space(group), streaming(group, confidence), bands(group, confidence)]
+
+
+def _discarded(group: list[Setting]) -> Iterator[str]:
+    # The bare volume's rows belong to every setting of a disk, and must be counted once.
+    rows = pd.concat([setting.reads for setting in group])
+    rows = rows[~rows.index.duplicated()]
+    if left_out := rows[~rows["proved"]]["name"].value_counts().sort_index().to_dict():
+        counts = latex.listed([f"{count:,} on {name}" for name, count in left_out.items()])
+        yield f"Reads that failed their cache check are left out: {counts}."
+    if unknown := int((rows["cache"] == "unknown").sum()):
+        yield f"Reads that no counter could prove cold are kept: {unknown:,}."
+
+
+def _banding(run: Run, confidence: float) -> Table:
+    measures = [
+        Measure.of_samples(served.NAMES[name], column, own.speed / MB, confidence)
+        for operation, column in (("write", "Write"), ("read", "Cold read"))
+        for name, own in served.transfers(run, operation).groupby("format")
+    ]
+    workload = f"a file of {latex.size(run.table(served.BANDING).bytes.max())}"
+    return Table(
+        "Speed of flat and banded images", "MB/s", "analogue", measures, workload, "Image", plot=True
+    )
+
+
+def _unranked(group: list[Setting]) -> Iterator[str]:
+    for setting in group:
+        for kind in setting.odd_drivers:
+            name, driver = setting.names[kind], setting.drivers[kind]
+            yield f"{name} is not ranked, since another driver served it: {driver}."
+
+
+def sections(run: Run, parameters: Parameters) -> list[Section]:
+    """One section for each scratch folder, in the order in which the reader gave them."""
+    disks = {disk: list(group) for disk, group in groupby(settings(run), lambda setting: setting.location)}
+    found = {
+        disk: Section(disk, of_disk(group, parameters.confidence), [*_unranked(group)], [*_discarded(group)])
+        for disk, group in disks.items()
+    }
+    if run.has(served.BANDING):
+        first = found.get(disk := run.scratch_labels[0], Section(disk, []))
+        found[disk] = replace(first, tables=[*first.tables, _banding(run, parameters.confidence)])
+    return list(found.values())

@@ -14,6 +14,9 @@ FAMILIES = ("off", "zle", "lzjb", "lz4", "gzip", "zstd", "lz4hc", "lzma")
 CORPORA = {"own": "private mail", "spamassassin": "the SpamAssassin corpus", "synthetic": "synthetic mail"}
 PLACES = {"pool": "file-backed {}", "dataset": "the target's {}", "guest": "{} in the guest"}
 
+ZSTD = "zstd-3"  # what `compression=zstd` means
+WORTHWHILE_TIME = 0.75  # of zstd's, below which another setting is the better choice
+
 
 def family(setting: str) -> str:
     return setting.partition("-")[0]
@@ -26,9 +29,13 @@ def in_order(settings: Iterable[str]) -> list[str]:
     )
 
 
+def release(version: str) -> str:
+    return version if version == "zfs-fuse" else f"OpenZFS {version}"
+
+
 def system(version: str, place: str) -> str:
     """Such as "OpenZFS 2.3.2 in the guest"."""
-    return PLACES[place].format(version if version == "zfs-fuse" else f"OpenZFS {version}")
+    return PLACES[place].format(release(version))
 
 
 def _with_space(frame: pd.DataFrame) -> pd.DataFrame:
@@ -109,10 +116,15 @@ def frontier(frame: pd.DataFrame, cost: str) -> pd.DataFrame:
 
 
 def choice(frame: pd.DataFrame, tolerance: float) -> pd.Series:
-    """Of one ashift's predictions, the cheapest ZFS setting that comes within `tolerance` of the smallest."""
+    """Of one ashift's predictions, the ZFS setting to use, among those within `tolerance` of the smallest.
+
+    That is plain zstd, which alone of the quick levels gives up early on incompressible data, unless another
+    takes far less time to write and to read back.
+    """
     offered = frame[frame.in_zfs]
     close = offered[offered.space <= offered.space.min() * (1 + tolerance)]
-    return close.iloc[int((close.compress_seconds + close.decompress_seconds).argmin())]
+    seconds = close.compress_seconds + close.decompress_seconds
+    return close.iloc[int(seconds.mask(close.compression == ZSTD, WORTHWHILE_TIME * seconds).argmin())]
 
 
 def main_pool(run: Run) -> pd.DataFrame:

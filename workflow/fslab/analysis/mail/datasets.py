@@ -1,12 +1,18 @@
 """Whole datasets: the map of the mail's space on each kind of pool, and the model's errors on other files."""
 
+import math
+
+import numpy as np
 import pandas as pd
 
-from fslab.analysis.choice import NoData, per_run
+from fslab.analysis import latex
+from fslab.analysis.choice import per_run
 from fslab.runs.reading import Run
 from fslab.zfsmodel.settings import Raidz, parse_layout
 
-STORES = ("Maildir", "mbox")
+# For each number of disks that may fail: a mirror, and the RAIDZ that it is compared with.
+RIVALS = {1: ("mirror:2", "raidz1:4"), 2: ("mirror:3", "raidz2:6")}
+MAIL = ["attach_bytes", "attach_every", "store", "stage"]
 CASE = ["tree", "compression", "ashift", "layout", "recordsize", "encrypted", "special_small_blocks"]
 
 
@@ -24,14 +30,19 @@ def sector_name(ashift: int) -> str:
 
 @per_run
 def mapped(run: Run) -> pd.DataFrame:
-    """The map, with `space` and `off` (% of the mail), and the shares `saved` and `reported` as saved."""
+    """The map, with the `mix` in words, its `mean` size, `space` (% of the mail) and `cpu` (ms a MB)."""
     frame = run.table("mail_map")
-    frame = frame.assign(
-        space=100 * frame.disk_bytes / frame.input_bytes, reported=1 - 1 / frame.compressratio
+    # Before attachments and mdbox were tried, the map had none of these.
+    absent = {"attach_every": 0, "attach_bytes": 0, "stage": "delivered"}
+    absent |= dict.fromkeys(("compress_seconds", "decompress_seconds", "rewritten_bytes"), math.nan)
+    frame = frame.assign(**{column: value for column, value in absent.items() if column not in frame})
+    attached = frame.attach_bytes.map(latex.size) + " on 1 in " + frame.attach_every.astype(str)
+    return frame.assign(
+        mix=attached.where(frame.attach_every > 0, "as it is"),
+        mean=frame.input_bytes / frame.messages,
+        space=100 * frame.disk_bytes / frame.input_bytes,
+        cpu=1e9 * (frame.compress_seconds + frame.decompress_seconds) / frame.input_bytes,
     )
-    pool = [frame.store, frame.layout, frame.ashift]
-    off = frame.space.where(frame.compression == "off").groupby(pool).transform("max")
-    return frame.assign(off=off, saved=1 - frame.space / off)
 
 
 def drawn(run: Run) -> pd.DataFrame:
@@ -72,9 +83,20 @@ def error_table(run: Run, close: float) -> pd.DataFrame:
     return pd.DataFrame([row(rows) for _, rows in errors(run).groupby("tree")])
 
 
-def place(places: pd.DataFrame, store: str, layout: str, ashift: int) -> pd.Series:
-    """One row of the map."""
-    rows = places[(places.store == store) & (places.layout == layout) & (places.ashift == ashift)]
-    if rows.empty:
-        raise NoData(f"the space of a {store} on {layout} at ashift {ashift}")
-    return rows.iloc[0]
+def by_mix(rows: pd.DataFrame, columns: str, values: str = "space") -> pd.DataFrame:
+    """The Maildirs among these rows, indexed by `attach_bytes` and `mean`, with the smallest mail first."""
+    maildirs = rows[rows.store == "Maildir"]
+    return maildirs.pivot_table(values, ["attach_bytes", "mean"], columns).sort_index(level="mean")
+
+
+def falls_below(ratios: "pd.Series[float]", limit: float) -> float:
+    """The mean size from which a column of `by_mix` stays below a limit, interpolated in logarithms.
+
+    It is the smallest mail's if the ratio starts below, and NaN if the largest is not.
+    """
+    means, values = np.log(ratios.index.get_level_values("mean")), ratios.to_numpy()
+    last = int(np.flatnonzero(values >= limit).max(initial=-1))
+    if last == len(values) - 1:
+        return math.nan
+    pair = slice(max(last, 0), last + 2)
+    return float(np.exp(np.interp(-limit, -values[pair], means[pair])))

@@ -1,16 +1,29 @@
-"""Making a run's report from each study's advice and findings, and storing it between jobs."""
+"""Making a run's report from each study's questions, tables and findings, and storing it between jobs."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from fslab.analysis import latex
 from fslab.analysis.catalogue import ANALYSES, findings_of
+from fslab.analysis.choice import is_reference, reference_runs
 from fslab.analysis.claims import Finding, published
-from fslab.analysis.run_report.model import Measure, Section, StudyReport, Table, Verdict
+from fslab.analysis.run_report.model import (
+    Answer,
+    Measure,
+    Question,
+    Reply,
+    Section,
+    StudyReport,
+    Table,
+    Verdict,
+)
+from fslab.analysis.scope import disturbed
 from fslab.analysis.stats import Estimate
-from fslab.runs.reading import Run
+from fslab.runs.reading import Run, load_run
+from fslab.runtime.paths import kept_runs
 
 VERDICT_WORDS = {
     "consistent": "consistent with {evidence} evidence",
@@ -34,6 +47,11 @@ def _figure(finding: Finding, with_verdict: bool) -> str:
     return f"{here}: {finding.note.rstrip('.')}."
 
 
+def _holds(findings: Sequence[Finding]) -> bool | None:
+    decided = [each.holds for each in findings if not each.withheld and each.holds is not None]
+    return bool(decided[0]) if decided else None
+
+
 def verdicts(study: str, findings: Sequence[Finding]) -> Iterator[Verdict]:
     """Each claim in words, with its findings. Claims with no figure are grouped by their reason."""
     untested = defaultdict(list)
@@ -46,7 +64,7 @@ def verdicts(study: str, findings: Sequence[Finding]) -> Iterator[Verdict]:
                 f"The post: {claim['published']}.",
                 *(_figure(each, len(words) > 1) for each in tested),
             ]
-            yield Verdict(f"{name}: {'; '.join(words)}.", " ".join(figures))
+            yield Verdict(f"{name}: {'; '.join(words)}.", " ".join(figures), _holds(tested))
         else:
             untested[own[0].note if own else "The run did not measure this."].append(name)
     for reason, names in untested.items():
@@ -63,15 +81,44 @@ def skipped(study: str, run: Run) -> Iterator[str]:
         yield f"{status.capitalize()}: {latex.listed(shown)}. {reason}"
 
 
+def _replies(question: Question, study: str, run: Run, parameters: Any) -> list[Reply]:
+    replies = list(question.replies(run, parameters))
+    if replies and disturbed(study, run, question.timed_in):
+        note = ", but other work disturbed it"
+        return [Reply(None, each.figure, each.meaning + note, each.disk) for each in replies]
+    return [replace(each, holds=None if each.holds is None else bool(each.holds)) for each in replies]
+
+
+def answers(study: str, run: Run, parameters: Any) -> Iterator[Answer]:
+    """The run's reply to each question that it bears on, beside that of the first reference run with one."""
+    names = [] if is_reference(run.name) else reference_runs().get(study, [])
+    folders = kept_runs()
+    load = cache(lambda name: load_run(folders[name], name))
+    for question in ANALYSES[study].questions:
+        if replies := _replies(question, study, run, parameters):
+            references = (load(name) for name in names if name in folders)
+            ours = (reply for each in references for reply in _replies(question, study, each, parameters))
+            paper = next(ours, Reply(None, "", ""))
+            beside = {"paper": paper.figure, "paper_holds": paper.holds}
+            beside |= {"post": question.post, "post_holds": question.post_holds}
+            yield from (Answer(**vars(reply) | beside, question=question.text) for reply in replies)
+
+
 def study_report(study: str, run: Run, parameters: Any = None) -> StudyReport:
     """One study's part of a run's report, by default with the parameters that are saved in its notebook."""
     parameters = parameters or ANALYSES[study].parameters.saved()
+    answered = list(answers(study, run, parameters))
     sections = [
-        replace(section, tables=[table for table in section.tables if table.measures])
-        for section in ANALYSES[study].advise(run, parameters)
+        replace(
+            section,
+            tables=[table for table in section.tables if table.measures],
+            advice=[each.advice for each in answered if each.disk == section.disk and each.advice],
+            commands=[each.command for each in answered if each.disk == section.disk and each.command],
+        )
+        for section in ANALYSES[study].sections(run, parameters)
     ]
     found = findings_of(run, study, parameters)
-    return StudyReport(study, sections, list(verdicts(study, found)), list(skipped(study, run)))
+    return StudyReport(study, answered, sections, list(verdicts(study, found)), list(skipped(study, run)))
 
 
 def from_record(record: dict[str, Any]) -> StudyReport:
@@ -86,6 +133,6 @@ def from_record(record: dict[str, Any]) -> StudyReport:
     sections = [
         replace(Section(**each), tables=list(map(table, each["tables"]))) for each in record["sections"]
     ]
-    return StudyReport(
-        record["study"], sections, [Verdict(**each) for each in record["verdicts"]], record["skipped"]
-    )
+    answered = [Answer(**each) for each in record["answers"]]
+    judged = [Verdict(**each) for each in record["verdicts"]]
+    return StudyReport(record["study"], answered, sections, judged, record["skipped"])

@@ -13,8 +13,10 @@ from fslab.analysis.run_report.whole import RunReport
 from fslab.analysis.stats import Estimate
 
 CONFIDENCE = 0.95
-# A size or a count has no noise, so a change counts from this share on.
-LEAST_EXACT_CHANGE = 0.01
+# A size or a count has no noise, so a change counts from this factor on.
+LEAST_EXACT_CHANGE = 1.01
+# Repetitions share a day, and so hide the drift between runs. A timing must move by more than this factor.
+DRIFT = 1.25
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ def _p_value(first: Measure, second: Measure) -> float:
 def _plainly_changed(ratio: Estimate) -> bool | None:
     if math.isnan(ratio.low):
         return None
-    return bool(ratio.low > 1 + LEAST_EXACT_CHANGE or ratio.high < 1 - LEAST_EXACT_CHANGE)
+    least = LEAST_EXACT_CHANGE if ratio.low == ratio.high else DRIFT
+    return bool(ratio.low > least or ratio.high < 1 / least)
 
 
 def compare(first: RunReport, second: RunReport) -> list[Pair]:
@@ -107,5 +110,5 @@ def headline(pairs: list[Pair]) -> str:
     unknown = sum(pair.changed is None for pair in pairs)
     if unknown == len(pairs):
         return f"The {len(pairs)} shared measures have too few repetitions to show whether anything changed."
-    text = f"{changed or 'None'} of the {len(pairs)} shared measures changed by more than their noise."
+    text = f"{changed or 'None'} of the {len(pairs)} shared measures changed by more than noise and drift."
     return f"{text} For {unknown}, there are too few repetitions to tell." if unknown else text

@@ -1,13 +1,15 @@
 """The content of a run's report. All text is plain, and is escaped when it is printed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from fslab.analysis import stats
 from fslab.analysis.claims import published
 from fslab.analysis.stats import Estimate
+from fslab.runs.reading import Run
 
 
 def heading(study: str, disk: str) -> str:
@@ -71,10 +73,58 @@ class Section:
     """One study on one disk."""
 
     disk: str  # a scratch folder's label, or the reader's own volume; empty where no disk matters
-    advice: Sequence[str]  # what to choose and what it gains, in whole sentences
-    tables: Sequence[Table] = ()
-    discarded: Sequence[str] = ()  # samples that were left out, and why, in whole sentences
-    commands: Sequence[str] = ()  # what to type to follow the advice
+    tables: Sequence[Table]
+    notes: Sequence[str] = ()  # what a reader of the tables must know, in whole sentences
+    discarded: Sequence[str] = ()  # samples that were left out, and why, likewise
+    advice: Sequence[str] = ()  # these two repeat those of the study's answers about this disk
+    commands: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What one run says to a question, for one disk. `holds` is None if it cannot tell."""
+
+    holds: bool | None
+    figure: str  # short, since the paper's stands beside it: "31×"
+    meaning: str  # the words after it, with how it was obtained: "as long as HFS+ (modelled)"
+    disk: str = ""
+    advice: str = ""  # only from a difference that matters, and with what it costs
+    command: str = ""
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something that a run can decide. It is asked only of runs that give it a reply."""
+
+    text: str
+    replies: Callable[[Run, Any], Iterable[Reply]]
+    post: str = ""  # the post's figure, if it has one
+    post_holds: bool | None = None
+    timed_in: Sequence[str] = ()  # the units whose times it rests on
+
+
+@dataclass(frozen=True)
+class Answer(Reply):
+    """A reply, with its question and beside what the paper and the post found."""
+
+    question: str = ""
+    paper: str = ""
+    paper_holds: bool | None = None
+    post: str = ""
+    post_holds: bool | None = None
+
+    def _beside(self, source: str, figure: str, holds: bool | None) -> str:
+        if not figure:
+            return ""
+        unknown = holds is None or self.holds is None
+        return f" {source}: {figure}{'' if unknown else ', agrees' if holds == self.holds else ', differs'}."
+
+    def __str__(self) -> str:
+        word = "Cannot tell" if self.holds is None else "Yes" if self.holds else "No"
+        where = f", on {self.disk}" if self.disk else ""
+        others = self._beside("Paper", self.paper, self.paper_holds)
+        others += self._beside("Post", self.post, self.post_holds)
+        return f"{word}{where}: {self.figure} {self.meaning}.{others}"
 
 
 @dataclass(frozen=True)
@@ -83,6 +133,7 @@ class Verdict:
 
     sentence: str
     detail: str  # the figures, or the reason
+    holds: bool | None = None  # by its leading finding; None if that gives no verdict
 
     def __str__(self) -> str:
         return f"{self.sentence} {self.detail}"
@@ -93,6 +144,7 @@ class StudyReport:
     """One study in one run."""
 
     study: str
+    answers: Sequence[Answer]
     sections: Sequence[Section]
     verdicts: Sequence[Verdict]
     skipped: Sequence[str]

@@ -1,7 +1,7 @@
 """Runs' reports as LaTeX: the part of the PDF that is called "Your run"."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import starmap
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -9,15 +9,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from fslab.analysis import style
-from fslab.analysis.claims import published
-from fslab.analysis.latex import cell, escape
+from fslab.analysis.latex import escape
 from fslab.analysis.run_report.compare import compare, headline
-from fslab.analysis.run_report.model import StudyReport, Table, heading
+from fslab.analysis.run_report.model import Table, heading
+from fslab.analysis.run_report.outline import outline
 from fslab.analysis.run_report.whole import RunReport
 
 FIGURES = "figures/summary"
-COLUMNS_ACROSS = 5
-ROWS_DOWN = 40
+ROWS_DOWN = 24
 MARKERS = "osD^vP*X"
 
 
@@ -26,7 +25,7 @@ def draw(table: Table) -> Figure:
     frame = table.frame().iloc[:ROWS_DOWN]
     rows, columns = list(frame.iloc[:, 0]), list(frame.columns[1:])
     height = 0.75 + len(rows) * (0.1 + 0.045 * len(columns))
-    figure, axes = plt.subplots(figsize=(5.5, min(height, 7)))
+    figure, axes = plt.subplots(figsize=(5.5, min(height, 3.8)))
     for index, column in enumerate(columns):
         measures = [each for each in table.measures if each.column == column and each.row in rows]
         shift = (index - (len(columns) - 1) / 2) * 0.7 / len(columns)
@@ -46,52 +45,32 @@ def draw(table: Table) -> Figure:
     return figure
 
 
-def _table_parts(table: Table) -> Iterator[str]:
-    """A table, in several parts if it would not fit on a page."""
-    frame = table.frame()
-    for top, left in product(range(0, len(frame), ROWS_DOWN), range(1, frame.shape[1], COLUMNS_ACROSS)):
-        part = frame.iloc[top : top + ROWS_DOWN, [0, *range(left, frame.shape[1])[:COLUMNS_ACROSS]]]
-        head = " & ".join(map(escape, part.columns))
-        body = "".join(" & ".join(map(cell, row)) + "\\\\\n" for row in part.to_numpy())
-        yield f"\\runtable{{{escape(table.heading)}}}{{{'r' * (part.shape[1] - 1)}}}{{{head}}}{{{body}}}%"
-
-
-def _items(lines: Sequence[str]) -> str:
-    items = "".join(f"\\item{{}}{escape(line)}\n" for line in lines)
-    return f"\\begin{{itemize}}\\small\\raggedright {items}\\end{{itemize}}" if lines else ""
-
-
 def typed(command: str) -> str:
     """A command to copy. TeX would curl its quotes."""
     return "\\typed{" + escape(command).replace("'", "\\textquotesingle{}") + "}"
 
 
-def _study(report: StudyReport, stem: str, output: Path) -> Iterator[str]:
-    title = published(report.study)["title"]
-    for number, section in enumerate(report.sections):
-        yield f"\\subsubsection*{{{escape(heading(report.study, section.disk))}}}"
-        yield escape(" ".join([*section.advice, *section.discarded])) + "\\par"
-        yield from map(typed, section.commands)
-        for table in [table for table in section.tables if table.plot][:1]:
-            file = f"{FIGURES}/{stem}-{report.study}-{number}.pdf"
-            figure = draw(table)
+def _paragraph(kind: str, text: str) -> str:
+    return typed(text) if kind == "command" else f"\\run{kind}{{{escape(text)}}}"
+
+
+def _figures(report: RunReport, stem: str, output: Path) -> Iterator[str]:
+    """For each study, the first table that asks to be drawn."""
+    for study in report.studies:
+        plots = [(each.disk, table) for each in study.sections for table in each.tables if table.plot]
+        for disk, table in plots[:1]:
+            file, figure = f"{FIGURES}/{stem}-{study.study}.pdf", draw(table)
             figure.savefig(output / file, metadata={"CreationDate": None})
             plt.close(figure)
-            yield f"\\runfigure{{{file}}}"
-        yield "\\begin{runtables}"
-        yield from (part for table in section.tables for part in _table_parts(table))
-        yield "\\end{runtables}"
-    yield f"\\subsubsection*{{{escape(title)}: the post's claims}}"
-    yield _items([*map(str, report.verdicts), *report.skipped])
+            yield f"\\runfigure{{{escape(f'{heading(study.study, disk)}. {table.heading}.')}}}{{{file}}}"
 
 
 def _run(report: RunReport, stem: str, output: Path) -> Iterator[str]:
     yield f"\\subsection*{{{escape(report.title)}}}"
     yield escape(f"Measured on {report.date} {report.how}, on {report.machine}.")
-    yield f"\\textbf{{{escape(' '.join(report.cautions))}}}"
+    yield from starmap(_paragraph, outline(report))
     yield "To repeat it, with your own paths and names for any words in capitals:" + typed(report.command)
-    for study in report.studies:
-        yield from _study(study, stem, output)
+    yield from _figures(report, stem, output)
 
 
 def _comparison(first: RunReport, second: RunReport) -> Iterator[str]:

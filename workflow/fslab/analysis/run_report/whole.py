@@ -106,9 +106,9 @@ def cautions(run: Run) -> list[str]:
             run.scale == "smoke"
         ),
         "Some measurements failed.": run.info["failed"],
-        f"Other work disturbed the timings of {latex.listed(busy)}, so they give no verdict, and the advice "
-        f"from them may be wrong. {CURE}": busy,
-        "It ran in a virtual machine, where a cold read may have come from the hypervisor's cache.": (
+        f"Other work disturbed the timings of {latex.listed(busy)}, so they give no verdict or advice. "
+        + CURE: busy,
+        "In a virtual machine, a cold read may have come from the hypervisor's cache.": (
             virtual and run.scale != SCAN
         ),
     }

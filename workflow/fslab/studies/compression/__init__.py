@@ -6,5 +6,7 @@ from fslab.studies.compression import paced, rates, timed, traced
 
 
 def units(site: Site) -> list[Unit]:
-    traces = [traced.unit(site)] if site.config.asks_for("compression.trace", "compression.own_folder") else []
+    traces = (
+        [traced.unit(site)] if site.config.asks_for("compression.trace", "compression.own_folder") else []
+    )
     return with_steps(*timed.units(site), rates.unit(site), *paced.units(site), *traces)

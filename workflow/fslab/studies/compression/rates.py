@@ -8,7 +8,15 @@ from fslab.errors import Unavailable
 from fslab.hosts.site import Site
 from fslab.studies.base import Row, Step, Unit, shuffled
 from fslab.studies.compression import costs
-from fslab.studies.compression.files import KINDS, File, names, own_identity, sources, total_bytes, with_real_content
+from fslab.studies.compression.files import (
+    KINDS,
+    File,
+    names,
+    own_identity,
+    sources,
+    total_bytes,
+    with_real_content,
+)
 
 
 def unit(site: Site) -> Unit:
@@ -23,7 +31,9 @@ def unit(site: Site) -> Unit:
         for codec in shuffled(settings["codecs"], site.config.seed, repetition)
     ]
     parameters = {"files": names(files), "codecs": settings["codecs"], "repetitions": settings["repetitions"]}
-    return Unit("rates", parameters, steps, ["fs-sample", "fs-read"], total_bytes(files), own_identity(site, files))
+    return Unit(
+        "rates", parameters, steps, ["fs-sample", "fs-read"], total_bytes(files), own_identity(site, files)
+    )
 
 
 def _open_source_lzfse(site: Site) -> str | None:
@@ -34,7 +44,9 @@ def _open_source_lzfse(site: Site) -> str | None:
 
 def measure(site: Site, codec: str, files: Sequence[File], repetition: int) -> Iterator[Row]:
     for source in shuffled(sources(site, files), site.config.seed, codec, repetition):
-        (rate,) = site.host.program("fs-sample", "rate", source.path, codec=codec, lzfse=_open_source_lzfse(site))
+        (rate,) = site.host.program(
+            "fs-sample", "rate", source.path, codec=codec, lzfse=_open_source_lzfse(site)
+        )
         if "missing" in rate:
             raise Unavailable(rate["missing"])
         yield Row(

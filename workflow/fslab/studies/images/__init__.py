@@ -16,4 +16,6 @@ def units(site: Site) -> list[Unit]:
         *served.paced(site),
     ]
     usual = "banding" if site.host.facts.os == "linux" else "transfer"
-    return with_steps(*(unit for unit in units if unit.name == usual or site.config.asks_for(f"images.{unit.name}")))
+    return with_steps(
+        *(unit for unit in units if unit.name == usual or site.config.asks_for(f"images.{unit.name}"))
+    )

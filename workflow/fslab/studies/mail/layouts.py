@@ -104,7 +104,9 @@ def _as_mdbox(mix: Mix, confirmed: bool) -> Iterator[Row]:
 
 def steps(archive: Archive, settings: Record) -> tuple[list[Step], int]:
     """Each mix as a Maildir, whose codecs are timed, and then the untimed rest; and the room they need."""
-    guest = trees.pool(archive.site, "OpenZFS in the guest", trees.DEFAULTS | {"compression": "off", "ashift": 12})
+    guest = trees.pool(
+        archive.site, "OpenZFS in the guest", trees.DEFAULTS | {"compression": "off", "ashift": 12}
+    )
     found, room = [], 0
     for chosen in settings["mixes"] if settings["layouts"] else ():
         mix = Mix(archive, Attachments(chosen.get("every", 0), chosen.get("size", 0)), settings)

@@ -118,7 +118,10 @@ def unpacked(volume: MeteredPool, folder: str, layout_name: str) -> Record:
         volume.host.run(["tar", "-xf", f"{packed}/tree.tar", "-C", volume.path], timeout=PROGRAM_TIMEOUT)
         measured = volume.accounting()
         main, special = volume.growth()
-    growth = {"disk_bytes": main * layout.copies + special * (layout.redundancy + 1), "special_bytes": special}
+    growth = {
+        "disk_bytes": main * layout.copies + special * (layout.redundancy + 1),
+        "special_bytes": special,
+    }
     return {key: measured[key] for key in ("used_bytes", "compressratio")} | growth
 
 

@@ -1,36 +1,15 @@
-"""What one run means for its reader: whether compression pays on each disk, and all that was measured."""
+"""All that a run measured of compression, as the tables of its report."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
-from fslab.analysis import latex, stats, text
-from fslab.analysis.compression import data, model, post, sweep
+from fslab.analysis.compression import data, model, paced
 from fslab.analysis.compression.data import OWN, PLAIN, TimedVolume
 from fslab.analysis.compression.parameters import Parameters
 from fslab.analysis.run_report.model import Measure, Section, Table
 from fslab.analysis.stats import Estimate
 from fslab.runs.reading import Run
-
-CONCLUSIONS = {
-    "above": "Compress large files that shrink well and are mostly read: they load faster too.",
-    "below": "Compress only to save space: here a compressed file loads more slowly.",
-    "neither": "Compress to save space, and expect no clear change in load time.",
-}
-TOO_FEW = "Compression saves space, but there are too few cold reads to say whether it saves time."
-
-APPLE_COMMANDS = {
-    "ditto": "ditto --hfsCompression --noclone FILE COPY  # before macOS 14, leave out --noclone",
-    "zlib": "build/bin/fs-decmpfs compress FILE COPY",
-}
-
-
-def _command(filesystem: str, method: str) -> str:
-    if filesystem == "zfs":
-        return f"zfs set compression={method} POOL/DATASET"
-    if filesystem == "btrfs":
-        return f"mount -o remount,compress-force={method} BTRFS-MOUNT-POINT"
-    return APPLE_COMMANDS[method]
 
 
 def _own_files(total: pd.DataFrame) -> str:
@@ -98,49 +77,6 @@ def _timed_tables(run: Run, volume: TimedVolume, confidence: float, leads: bool)
     ]
 
 
-def _as_fast(gain: Estimate) -> str:
-    return f"{text.interval(gain, '×')} as fast"
-
-
-def _choice(volume: TimedVolume, file: str, gains: dict[str, Estimate], confidence: float) -> Iterator[str]:
-    """Whether to compress, from one file; and with which method, if one is clearly the fastest to load."""
-    best, gain = next(iter(gains.items()))
-    yield TOO_FEW if pd.isna(gain.low) else CONCLUSIONS[gain.side(1)]
-    size = text.size(volume.copies.bytes[volume.copies.file == file].iloc[0])
-    saved = text.percent(data.saving(volume.copies, file, best))
-    writing = data.cost(volume.copies, file, "write_seconds", confidence, best)
-    yield (
-        f"On {volume.about('volume')}, {best} saves {saved} of "
-        f"a {size} text, which then loads {_as_fast(gain)} as a plain copy and takes "
-        f"{latex.interval(writing, '×')} as long to write."
-    )
-    if len(gains) > 1 and pd.notna(gain.low):
-        reads = volume.reads[volume.reads.file == file]
-        tied = stats.contenders({name: 1 / reads.seconds[reads.method == name] for name in gains}, confidence)
-        yield (
-            f"The load times of {latex.listed(tied)} cannot be told apart."
-            if len(tied) > 1
-            else f"{tied[0]} loads faster than {latex.listed([name for name in gains if name not in tied])}."
-        )
-
-
-def _about_own_files(volume: TimedVolume, confidence: float) -> Iterator[str]:
-    stored, reads = data.own_total(volume.copies, "stored_bytes"), data.own_total(volume.reads, "seconds")
-    if stored.empty:
-        return
-    savings = [f"{name} saves {text.percent(data.saving(stored, OWN, name))}" for name in volume.methods]
-    sample = f"{_own_files(stored)} sampled from own_folder ({text.size(stored.bytes.iloc[0])} in all)"
-    yield f"Of {sample}, {latex.listed(savings)}."
-    speeds = TimedVolume(stored, reads).gains(OWN, confidence) if len(reads) else {}
-    if not speeds:
-        yield "None of them proved cold in every read, so they have no total load time."
-        return
-    count = reads.files.iloc[0]
-    which = "they" if count == stored.files.iloc[0] else f"the {count} whose reads all proved cold"
-    loads = latex.listed([f"{_as_fast(gain)} with {name}" for name, gain in speeds.items()])
-    yield f"Together {which} load {loads}."
-
-
 def _caveats(volume: TimedVolume) -> Iterator[str]:
     if volume.about("evidence") != "native":
         yield f"This is the compression of {volume.about('volume')}, which says nothing of a Mac's speed."
@@ -160,36 +96,27 @@ def _discarded(run: Run, volume: TimedVolume) -> Iterator[str]:
 
 def _disk_section(run: Run, disk: str, volumes: list[TimedVolume], confidence: float) -> Section:
     lead = volumes[0]
-    file = data.largest(lead.copies, "text")
-    if gains := lead.gains(file, confidence):
-        advice = list(_choice(lead, file, gains, confidence))
-        commands = [_command(lead.about("filesystem"), next(iter(gains)))]
-    else:
-        name = lead.about("volume")
-        advice, commands = (
-            [f"On {name}, no read of the largest text proved cold, so only sizes and writes count."],
-            [],
-        )
     return Section(
         disk,
-        [*advice, *_about_own_files(lead, confidence), *_caveats(lead)],
         [table for volume in volumes for table in _timed_tables(run, volume, confidence, volume is lead)],
+        list(_caveats(lead)),
         [sentence for volume in volumes for sentence in _discarded(run, volume)],
-        commands,
     )
 
 
-def _about_codecs(run: Run, confidence: float) -> Iterator[str]:
-    on_text = data.where(data.break_even(run, confidence), "kind", "text")
-    limits = [
-        f"{text.number(speed.value / 1e6, 'MB/s', 2)} with {codec}"
-        for codec, speed in zip(on_text.codec, on_text.break_even, strict=True)
-    ]
-    if limits:
-        yield (
-            "On this processor, a large text that is read and then decoded loads faster than a plain one if "
-            f"the disk is slower than {latex.listed(limits)}."
+def _paced_tables(run: Run, confidence: float) -> Iterator[Table]:
+    if not run.has(paced.TABLE):
+        return
+    measures = [
+        Measure.of_samples(
+            f"{data.KINDS[kind]} at {rate / 1e6:,.0f} MB/s",
+            method + (f", {threads} threads" if threads > 1 else ", 1 thread" if threads else ""),
+            own.bytes / own.seconds / 1e6,
+            confidence,
         )
+        for (kind, rate, method, threads), own in paced.pairs(run).groupby(["kind", "rate", *paced.CASE[1:]])
+    ]
+    yield Table("Compressed read from a disk of a set speed", "MB/s", "analogue", measures, rows="File")
 
 
 def _codec_tables(run: Run, confidence: float) -> Iterator[Table]:
@@ -210,28 +137,6 @@ def _codec_tables(run: Run, confidence: float) -> Iterator[Table]:
             for codec, kind, own in cells
         ]
         yield Table(f"{title} rate on one thread", "MB/s", "analogue", rates, rows="Codec")
-
-
-def _about_the_model(run: Run, parameters: Parameters) -> Iterator[str]:
-    if (swept := sweep.gains(run, parameters)).empty:
-        return
-    gains = [
-        f"{post.NAMES[file]} {latex.interval(sweep.speedup(run, parameters, file), '×')}"
-        for file in post.FILES
-        if (swept.file == file).any()
-    ]
-    yield (
-        f"Compressed with zlib on HFS+, and on a model of a {parameters.drive.label}, the post's "
-        f"files give these speed-ups: {latex.listed(gains)}. No disk was timed for this, and any range "
-        "is over the model's assumptions."
-    )
-
-
-def _about_traces(run: Run) -> Iterator[str]:
-    for name, frame in data.by_source(data.where(data.traced(run), "cache", "cold")).items():
-        if len(total := data.own_total(frame, "stored_bytes")):
-            saved = text.percent(data.saving(total, OWN))
-            yield f"On {name}, Apple's format saves {saved} of {_own_files(total)} sampled from own_folder."
 
 
 def _trace_tables(run: Run, parameters: Parameters) -> Iterator[Table]:
@@ -263,12 +168,9 @@ def sections(run: Run, parameters: Parameters) -> list[Section]:
     """One section for each timed disk, and one for the codecs and the traces, which depend on no disk."""
     confidence = parameters.confidence
     found = [_disk_section(run, disk, volumes, confidence) for disk, volumes in data.disks(run).items()]
-    if tables := [*_codec_tables(run, confidence), *_trace_tables(run, parameters)]:
-        found.append(
-            Section(
-                "",
-                [*_about_codecs(run, confidence), *_about_the_model(run, parameters), *_about_traces(run)],
-                tables,
-            )
-        )
-    return found
+    tables = [
+        *_paced_tables(run, confidence),
+        *_codec_tables(run, confidence),
+        *_trace_tables(run, parameters),
+    ]
+    return found + ([Section("", tables)] if tables else [])

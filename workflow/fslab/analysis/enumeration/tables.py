@@ -1,22 +1,18 @@
-"""What a run says about enumeration: on the disk that it timed, and on a modelled one."""
+"""All that a run timed, traced and modelled of enumeration, as the tables of its report."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
-from fslab.analysis import disk_validation, latex, stats
-from fslab.analysis.enumeration import ageing_advice, data, post, replays, scans, validation
-from fslab.analysis.enumeration.comparison import Comparison, select, spanning
+from fslab.analysis import disk_validation, latex
+from fslab.analysis.enumeration import ageing_tables, data, replays, scans, validation
+from fslab.analysis.enumeration.comparison import spanning
 from fslab.analysis.enumeration.parameters import Parameters
 from fslab.analysis.run_report.model import Measure, Section, Table
 from fslab.analysis.stats import Estimate
 from fslab.runs.reading import Run
 
 OWN_VOLUMES = "your own volumes"
-KEEP_APFS = (
-    "That is no reason to put backups on HFS+: it has no snapshots, Apple is withdrawing its encryption, "
-    "and its lead depends on the order in which files were created. Use an SSD, or allow the time."
-)
 
 
 def sections(run: Run, parameters: Parameters) -> list[Section]:
@@ -25,7 +21,7 @@ def sections(run: Run, parameters: Parameters) -> list[Section]:
         *_timed_section(run, parameters.confidence),
         *_replayed_sections(run, parameters),
         *_traced_section(run, parameters),
-        *ageing_advice.sections(run, parameters),
+        *ageing_tables.sections(run, parameters),
         *_drives_section(run),
         *scans.sections(run, parameters),
     ]
@@ -34,8 +30,8 @@ def sections(run: Run, parameters: Parameters) -> list[Section]:
         before = by_disk.get(part.disk, Section(part.disk, []))
         by_disk[part.disk] = Section(
             part.disk,
-            [*before.advice, *part.advice],
             [*before.tables, *part.tables],
+            [*before.notes, *part.notes],
             [*before.discarded, *part.discarded],
         )
     return list(by_disk.values())
@@ -83,7 +79,7 @@ def _jumps(rows: pd.DataFrame) -> Table:
     return Table("Jumps in a cold enumeration", "count", _evidence(rows), measures, _workload(rows), "Tree")
 
 
-def _disk(run: Run, volumes: set[str]) -> str:
+def disk_of(run: Run, volumes: set[str]) -> str:
     """The label of the scratch folder that held these images."""
     records = [record for unit in run.units("enumeration") for record in unit["volumes"]]
     if any(name.startswith("volume-") for name in volumes):
@@ -102,19 +98,19 @@ def _timed_section(run: Run, confidence: float) -> Iterator[Section]:
         measured.append(_walking(kept, confidence))
     if len(writes):
         measured.append(_writing(writes, confidence))
-    own = _disk(run, set(pd.concat([walks, writes]).volume))
+    own = disk_of(run, set(pd.concat([walks, writes]).volume))
     if len(kept) < len(walks):
         cure = " Set remount=true to empty the cache." if own == OWN_VOLUMES else ""
         discarded.append(
             f"{len(walks) - len(kept)} of {(walks.way != 'warm').sum()} walks could not prove that they were "
             f"cold, and are left out.{cure}"
         )
-    advice = list(_timed_advice(select(kept), confidence))
+    notes = []
     if run.system == "freebsd" and own != OWN_VOLUMES:
-        advice.append(
+        notes.append(
             "Do not compare the write times: UFS's memory disk writes synchronously, and the pool does not."
         )
-    yield Section(own, advice, measured, discarded)
+    yield Section(own, measured, notes, discarded)
 
 
 def _writing(writes: pd.DataFrame, confidence: float) -> Table:
@@ -129,71 +125,19 @@ def _writing(writes: pd.DataFrame, confidence: float) -> Table:
     return Table("Time to write and flush", "s", _evidence(writes), measures, _workload(writes), "Step")
 
 
-def _fastest(volume: str, where: str) -> str:
-    finding = f"Scanning many files is fastest with {volume} {where}."
-    return f"{finding} {KEEP_APFS}" if "HFS+" in volume else finding
-
-
-def _timed_advice(cold: pd.DataFrame, confidence: float) -> Iterator[str]:
-    if cold.empty:
-        yield "No walk proved to be cold, so this run does not say how fast the disk is to enumerate."
-        return
-    last = cold.groupby("condition").cycle.max().min()
-    times = {str(name): own.seconds for name, own in cold[cold.cycle == last].groupby("condition")}
-    best, *rivals = sorted(times, key=lambda name: times[name].median())
-    took = (
-        f"After cycle {last} of ageing, a cold enumeration of {cold.files.max():,} files took "
-        f"{latex.interval(stats.median(times[best], confidence), 's')} on {best}"
-    )
-    ratios = [
-        f"{latex.interval(stats.ratio(times[name], times[best], confidence), '×', 2)} as long on {name}"
-        for name in rivals
-    ]
-    if not rivals:
-        yield f"{took}. There is no other volume to compare it with."
-    else:
-        tied = stats.contenders({name: 1 / seconds for name, seconds in times.items()}, confidence)
-        if min(map(len, times.values())) < stats.FEWEST_SAMPLES:
-            yield "There are too few repetitions to say which volume is the fastest to scan."
-        elif len(tied) > 1:
-            yield f"The run cannot tell {latex.listed(tied)} apart, so choose on other grounds."
-        else:
-            yield _fastest(best, "here")
-        yield f"{took}, and {latex.listed(ratios)}."
-    if cold.medium.iloc[0] != "hard-disk":
-        yield (
-            "The post is about hard disks, so these times do not test it. If this is one, set "
-            "study.enumeration.medium=hard-disk."
-        )
-
-
 def _replayed_sections(run: Run, parameters: Parameters) -> Iterator[Section]:
     rows = replays.stretches(run, parameters)
     if rows.empty:
         return
     for label, own in rows.groupby("scratch", sort=False):
-        yield Section(
-            str(label), list(_replayed_advice(own, parameters)), [replays.beside_model(own, parameters)]
-        )
+        yield Section(str(label), [replays.beside_model(own, parameters)], [*_about_replay(own, parameters)])
 
 
-def _replayed_advice(rows: pd.DataFrame, parameters: Parameters) -> Iterator[str]:
+def _about_replay(rows: pd.DataFrame, parameters: Parameters) -> Iterator[str]:
     medium = rows.medium.iloc[0]
     where = f"This is {replays.MEDIA[medium]}" if medium in replays.MEDIA else "The medium is not known"
     if medium != "hard-disk":
         where += ", so these times say nothing of hard disks"
-    ratios = replays.ratios(rows, parameters.confidence)
-    for last in ratios[ratios.cycle == rows.cycle.max()].itertuples():
-        aged = Estimate(last.value, last.low, last.high)
-        winner = {"above": "HFS+", "below": "APFS"}.get(aged.side(1))
-        if medium == "hard-disk" and winner:
-            yield _fastest(winner, "on this disk")
-        elif pd.isna(aged.low):
-            yield "Too few stretches were replayed to say which file system is the faster to scan."
-        yield (
-            f"Replayed here, the reads of APFS take {latex.interval(aged, '×', 2)} as long as those of HFS+, "
-            f"for {rows.files.max():,} files after cycle {last.cycle} of ageing."
-        )
     generic = replays.model_for(medium, parameters).label
     yield (
         f"{where}. The reads are stretches of the traces of kept run {rows.source_run.iloc[0]}, and no "
@@ -216,7 +160,7 @@ def _drives_section(run: Run) -> Iterator[Section]:
         )
         errors = validation.span(rows[rows.kind == "read"].error)
         yield Section(
-            "", [f"On the drives whose traces you gave, the model's mean read is off by {errors}."], [table]
+            "", [table], [f"On the drives whose traces you gave, the model's mean read is off by {errors}."]
         )
 
 
@@ -224,7 +168,6 @@ def _traced_section(run: Run, parameters: Parameters) -> Iterator[Section]:
     rows, model = data.traced(run), data.Model.of(parameters)
     if rows.empty:
         return
-    compared = data.comparisons([run], "traces", parameters)
     marked = rows.dropna(subset="trace")
     times = [
         Measure(tree, name, spanning(own.set_index(["disk", "repetition"]).seconds))
@@ -234,33 +177,4 @@ def _traced_section(run: Run, parameters: Parameters) -> Iterator[Section]:
         _jumps(marked),
         Table(f"Time to enumerate on a {model.label}", "s", "modelled", times, _workload(rows), "Tree"),
     ]
-    lone = ["The run did not age both APFS and HFS+, so there is nothing to choose between."]
-    yield Section("", list(_modelled_advice(compared[0])) if compared else lone, measured)
-
-
-def _modelled_advice(model: Comparison) -> Iterator[str]:
-    last = model.last_cycle()
-    aged = model.slowdown(cycle=last)
-    winner = {"above": model.baseline, "below": model.subject}.get(aged.side(1))
-    where = f"on {model.setting}"
-    lead = _fastest(winner, where) if winner else f"There is no clear winner {where}."
-    yield (
-        f"{lead} After cycle {last} of ageing, {model.subject} takes {latex.interval(aged, '×', 2)} as "
-        f"long as {model.baseline} to enumerate {model.files:,} files."
-    )
-    yield (
-        f"That is a model's time for the layouts that {data.drivers(model.measured)} drivers wrote, and "
-        "its range spans the seeds and the plausible variants of the disk."
-    )
-    if model.measured != "native":
-        yield "HFS+ is read as Apple's driver reads it, without the look-up that Linux's makes for each file."
-    if model.inferred:
-        yield (
-            "This run traced that way only after the last cycle. For the new tree, on which the look-ups "
-            "read nothing further, Linux's trace stands in."
-        )
-    if 10 * model.files < post.setup("files"):
-        yield (
-            f"The post's tree had {post.setup('files'):,} files. A drive's cache holds more of a small tree, "
-            "so this ratio need not hold for a large one."
-        )
+    yield Section("", measured)

@@ -30,10 +30,17 @@ def _workloads(run: Run, model: data.Model) -> Section:
         jumps.append(Measure(*cell, over_seeds(own.jumping)))
         seconds.append(Measure(*cell, spanning(own.set_index(["disk", "repetition"]).seconds)))
     tables = [
-        Table("Jumps under each workload", "for 1,000 files", rows.evidence.iloc[0], jumps, rows="Workload"),
+        Table(
+            "Jumps under each workload",
+            "for 1,000 files",
+            rows.evidence.iloc[0],
+            jumps,
+            rows="Workload",
+            plot=True,
+        ),
         Table(f"Each workload on a {model.label}", "s", "modelled", seconds, rows="Workload"),
     ]
-    return Section("", [], tables)
+    return Section("", tables)
 
 
 def _scanning(run: Run, model: data.Model) -> Iterator[Section]:
@@ -46,7 +53,7 @@ def _scanning(run: Run, model: data.Model) -> Iterator[Section]:
         for (state, condition), own in times.groupby(["state", "condition"])
     ]
     title, workload = f"Time to enumerate with fs-scan on a {model.label}", f"{rows.files.max():,} files"
-    yield Section("", [], [Table(title, "s", "modelled", measures, workload, "Tree")])
+    yield Section("", [Table(title, "s", "modelled", measures, workload, "Tree")])
 
 
 def _decay(run: Run) -> Iterator[Section]:
@@ -58,16 +65,16 @@ def _decay(run: Run) -> Iterator[Section]:
     ]
     workload = f"{last.files.max():,} files after {last.cycle.max()} cycles"
     table = Table("Layout score of aged APFS", "0 to 1", last.evidence.iloc[0], measures, workload, "Churn")
-    advice = []
+    notes = []
     if len(fitted := rows[(rows.group == decay.FITTED) & (rows.cycle > 0)]):
         rate = decay.fit(fitted)
         half_life = latex.interval(decay.half_life(rate).scaled(100), "%", 2)
         worst = decay.errors(rows, rate.value).abs().max()
-        advice.append(
+        notes.append(
             f"APFS's layout score halves each time that {half_life} of the files change, if the changes fall "
             f"anywhere. On this run's trees that law is off by up to {worst:.2f} in the score."
         )
-    yield Section("", advice, [table])
+    yield Section("", [table], notes)
 
 
 def _controls(run: Run, model: data.Model) -> Section:
@@ -85,4 +92,4 @@ def _controls(run: Run, model: data.Model) -> Section:
         Table("Jumps on each file system", "for 1,000 files", "analogue", jumps, workload, "File system"),
         Table(f"Each file system on a {model.label}", "s", "modelled", seconds, workload, "File system"),
     ]
-    return Section("", [], tables)
+    return Section("", tables)
