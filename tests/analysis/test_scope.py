@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -9,7 +10,7 @@ from fslab.analysis import scorecard
 from fslab.analysis.catalogue import ANALYSES, findings_of
 from fslab.analysis.claims import Part, claims_table, decisive
 from fslab.analysis.images import advice, data
-from fslab.analysis.run_report.build import verdicts
+from fslab.analysis.run_report.build import study_report, verdicts
 from fslab.analysis.run_report.whole import cautions
 from fslab.analysis.stats import Estimate
 from fslab.runs.drivers import FINDER_DRIVER, OLD_DRIVER
@@ -43,7 +44,7 @@ def test_linuxs_images_judge_only_the_claim_about_any_disk(tmp_path):
     assert findings["I1"].note.endswith("A verdict needs Apple's images, on a Mac.")
     assert "(I1): measured, with no verdict." in next(verdicts("images", [findings["I1"]])).sentence
     rows = scorecard.scorecard_rows(claims_table("images", [findings["I1"]]))
-    assert "needs Apple" in rows and "raw" not in rows
+    assert "I1" not in rows
 
 
 @pytest.mark.parametrize(
@@ -71,9 +72,32 @@ def test_a_disturbed_timing_gives_no_verdict_and_the_report_says_why():
     run = at_load(kept("linux-mail"), "times", 18)
     findings = found("mail", run)
     assert {findings[id].verdict for id in ("M1", "M2", "M4")} == {"untested"}
-    assert "at a load of 18" in findings["M4"].note
+    assert "Other work disturbed the timing" in findings["M4"].note
     assert findings["M5"].verdict == "inconsistent"
     assert any("disturbed the timings of mail" in each for each in cautions(run))
+
+
+@pytest.mark.parametrize(("crowded_share", "marked"), [(0.05, False), (0.2, True)])
+def test_samples_that_had_to_share_the_processors_give_no_verdict_or_answer(
+    tmp_path, mail_run, crowded_share, marked
+):
+    def crowd(times):
+        return times.assign(free_cpu=np.where(times.index < crowded_share * len(times), 0.5, 0.97))
+
+    run = load_run(mail_run(tmp_path / "run", crowd), "current")
+    assert (found("mail", run)["M4"].verdict == "untested") == marked
+    assert any("disturbed" in each for each in cautions(run)) == marked
+    assert ["disturbed" in str(each) for each in study_report("mail", run).answers] == [False, False, marked]
+
+
+def test_the_readers_verdicts_add_no_line_to_a_claim_that_a_kept_run_tests():
+    ours = found("mail", kept("linux-mail"))["M4"]
+    alone, joined = (
+        scorecard.scorecard_rows(claims_table("mail", findings))
+        for findings in ([ours], [ours, replace(ours, run="current", holds=True)])
+    )
+    assert joined.count("\n") == alone.count("\n")
+    assert r"\badge{inconsistent} & \yourbadge{consistent}" in joined
 
 
 def test_load_beside_untimed_work_does_not_matter():

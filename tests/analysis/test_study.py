@@ -72,10 +72,10 @@ def save(tmp_path, monkeypatch):
 @pytest.mark.parametrize("folder", [".", "notebooks"], ids=["fslab report", "JupyterLab"])
 def test_a_report_uses_the_parameters_that_are_saved_in_the_notebook(save, monkeypatch, folder):
     (run,) = load_runs(names=["linux-mail"])
-    assert "use zstd-1" in study_report("mail", run).sections[0].advice[0]
+    assert "Use zstd" in study_report("mail", run).answers[0].advice
     save("tolerance = 1 / 4")
     monkeypatch.chdir(folder)
-    assert "use lz4" in study_report("mail", run).sections[0].advice[0]
+    assert "Keep lz4" in study_report("mail", run).answers[0].advice
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 
 import numpy as np
 import pytest
@@ -31,17 +32,42 @@ def flat(text):
     return " ".join(text.split())
 
 
-def test_it_gives_advice_and_verdicts_in_words_for_every_study(tmp_path, smoke_copy):
+def test_it_answers_in_one_screen_and_keeps_the_tables_and_claims_for_all(tmp_path, smoke_copy):
     smoke_copy(tmp_path / "results/run")
-    text = flat(report())
+    short, whole = report(), flat(report("--all"))
+    assert len(short.splitlines()) <= 50 and max(map(len, short.splitlines())) <= 80
+    assert whole.startswith(flat(short))
+    assert "Do: Use zstd" in short and "(M1)" not in short
+    assert "Other work disturbed the timings of compression, images, mail and enumeration" in flat(short)
+    assert "smoke scale only tests the pipeline" in flat(short)
     for title in ("File compression", "Disk images", "Mail on ZFS", "Listing many files"):
-        assert f"{title}, on scratch 1" in text
-        assert f"{title}: the post's claims" in text
-    assert "With 4 KiB sectors (ashift 12), use zstd-3" in text
-    assert "Other work disturbed the timings of compression, images, mail and enumeration" in text
-    assert "“gzip-5 is the most efficient” (M1): measured, with no verdict." in text
-    assert "(M5): inconclusive." in text
-    assert "smoke scale only tests the pipeline" in text
+        assert f"{title}, on scratch 1" in whole
+        assert f"{title}: the post's claims" in whole
+    assert "“gzip-5 is the most efficient” (M1): measured, with no verdict." in whole
+    assert "(M5): inconclusive." in whole
+
+
+def test_a_figure_stands_beside_the_papers_and_the_posts(tmp_path):
+    shutil.copytree(ROOT / "data/runs/linux-workloads", tmp_path / "results/run")
+    (study,) = json.loads(report("--json"))["runs"][0]["studies"]
+    name_order, mail = study["answers"]
+    assert (name_order["holds"], name_order["paper_holds"], name_order["post"]) == (True, True, "15 to 20×")
+    assert mail["holds"] and mail["paper"] == mail["figure"]
+    assert f"Paper: {flat(name_order['paper'])}, agrees. Post: 15 to 20×, agrees." in flat(report())
+    assert study["sections"][0]["advice"] == [name_order["advice"]]
+
+
+@pytest.mark.parametrize(("factor", "marked"), [(1.15, False), (2, True)])
+def test_drift_between_runs_is_no_change_but_half_the_speed_is(tmp_path, mail_run, factor, marked):
+    def steady(times, factor=1):
+        return times.assign(
+            seconds=factor * np.random.default_rng(len(str(factor))).lognormal(0, 0.01, len(times))
+        )
+
+    mail_run(tmp_path / "data/runs/before", steady)
+    mail_run(tmp_path / "data/runs/after", lambda times: steady(times, factor))
+    pairs = json.loads(report("before", "after", "--json"))["comparison"]
+    assert {pair["changed"] for pair in pairs if pair["title"] == "Speed"} == {marked}
 
 
 def test_escape_sequences_in_a_run_do_not_reach_the_terminal(tmp_path, mail_run, capsys):
@@ -50,7 +76,9 @@ def test_escape_sequences_in_a_run_do_not_reach_the_terminal(tmp_path, mail_run,
     folder = mail_run(tmp_path / f"run{escape}", machine=[machine[0] | {"cpu": f"Fast {escape}"}])
     say(f"Cannot read {folder}.")
     # Called directly, since Click's test runner would strip some sequences by itself.
-    shown = [reporting.report(runs, False) for runs in ([str(folder)], [str(folder), "linux-mail"])]
+    shown = [
+        reporting.report(runs, False, whole=True) for runs in ([str(folder)], [str(folder), "linux-mail"])
+    ]
     assert r"Fast \x1b]0;title\x07" in flat(shown[0])
     assert not set("".join([*shown, capsys.readouterr().err])) & set("\x1b\x07\x9b")
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from humanfriendly import parse_timespan
 
 from fslab import config
 from fslab.hosts import guest
@@ -157,6 +159,12 @@ def assert_unkeepable_and_anonymous(lab):
     ]
 
 
+def assert_fits_one_screen(lab):
+    """Apart from the cautions about stand-ins and scale, which come before the first empty line."""
+    lines = lab.fslab("report").stdout.partition("\n\n")[2].splitlines()
+    assert 25 < len(lines) <= 47 and max(map(len, lines)) <= 80, "\n".join(lines)
+
+
 @pytest.mark.xdist_group("mac")
 class TestMac:
     def test_every_image_format_goes_through_the_images_study(self, mac_lab):
@@ -193,16 +201,17 @@ class TestMac:
             mac_lab.claims().query("evidence == 'native'").study
         )
         assert "macOS 27.0" in mac_lab.paper() and "??" not in mac_lab.paper()
-        yours = mac_lab.paper().partition("This part follows whatever you measured")[2]
-        said = [
-            "stand-ins",
-            "File compression, on",
-            "Disk images, on",
-            "UDSB",
-            "Listing many files, on",
-            "Skipped: ",
-        ]
+        yours = mac_lab.paper().partition("These are the questions")[2]
+        said = ["stand-ins", "Is a sparse bundle a quarter faster", "Is it, when all are encrypted"]
         assert [phrase for phrase in said if phrase not in yours] == []
+
+    def test_the_report_fits_one_screen(self, mac_lab):
+        assert_fits_one_screen(mac_lab)
+
+    def test_a_default_run_is_estimated_at_25_minutes_or_less(self, mac_lab):
+        said = mac_lab.fslab("doctor", f"scratch={mac_lab.folder}").stdout
+        assert parse_timespan(re.search(r"takes about (\d+ \w+)", said)[1]) < 24 * 60
+        assert "images/transfer" in said and "images/space" not in said
 
     def test_the_run_cannot_be_kept(self, mac_lab):
         assert_unkeepable_and_anonymous(mac_lab)
@@ -225,16 +234,12 @@ class TestFreeBSD:
         freebsd_lab.run("results/paper.pdf")
         assert set(freebsd_lab.claims().query("evidence == 'native'").study) == {"mail"}
         assert "FreeBSD 14.3" in freebsd_lab.paper() and "??" not in freebsd_lab.paper()
-        yours = freebsd_lab.paper().partition("This part follows whatever you measured")[2]
-        said = [
-            "Mail on ZFS, on your ZFS dataset",
-            "md AES",
-            "UFS",
-            "Do not compare the write times",
-            "study.mail.dataset=DATASET",
-            "sudo=true",
-        ]
+        yours = freebsd_lab.paper().partition("These are the questions")[2]
+        said = ["Does an image keep half", "with md", "UFS", "study.mail.dataset=DATASET", "sudo=true"]
         assert [phrase for phrase in said if phrase not in yours] == []
+
+    def test_the_report_fits_one_screen(self, freebsd_lab):
+        assert_fits_one_screen(freebsd_lab)
 
     def test_the_run_cannot_be_kept(self, freebsd_lab):
         assert_unkeepable_and_anonymous(freebsd_lab)

@@ -27,10 +27,10 @@ def test_kept_runs_and_a_copied_notebook_reach_the_pdf(tmp_path, mail_run):
     mail_run(tmp_path / "data/runs/after", config=labelled)
     copy_notebook(ROOT / "notebooks/mail.ipynb", tmp_path, "tolerance = 0.05", "tolerance = 1 / 4")
     for command in (MAIL, ("report", "before")):
-        assert "(ashift 12), use lz4" in " ".join(fslab(tmp_path, *command).split())
+        assert "Do: Keep lz4" in " ".join(fslab(tmp_path, *command).split())
     text = pdf_text(tmp_path)
     said = ["Your run starts on page", "Kept run before", "Kept run after", "Mail on ZFS, on 50% $SSD_1"]
-    said += ["within 25% of the", "that is lz4", "shared measures changed", "not rebuilt in this copy"]
+    said += ["Keep lz4", "shared measures changed", "not rebuilt in this copy"]
     assert [phrase for phrase in said if phrase not in text] == []
     assert not typesetting_faults(tmp_path)
 
@@ -67,5 +67,5 @@ def test_the_reference_runs_can_be_measured_again(tmp_path, scratch_parent):
         assert "[not shown by this data]" in text
     else:  # No pool can be made, so another reference run supplies the sizes.
         assert re.search(r"linux-mail lacks [\w, ]*mail_sizes", output)
-        assert "in kept run linux-mail: A pool of our own needs root" in text
+        assert "A pool of our own needs root" in output
         assert "[not shown by this data]" not in text

@@ -36,7 +36,9 @@ def smoke(tmp_path_factory):
 def test_it_ends_with_a_paper_about_this_run(smoke):
     assert "The paper is results/paper.pdf" in smoke.output
     assert "Your run was measured on Linux" in pdf_text(smoke.folder)
-    assert "With 4 KiB sectors (ashift 12), use" in smoke.output
+    assert "Does zstd take clearly less space than lz4" in smoke.output
+    assert "Does zstd take clearly less space than lz4" in pdf_text(smoke.folder)
+    assert 0 < smoke.output.count(" left\n") <= 10 and "repetition 1" not in smoke.output
     assert "The text rests on your run" not in pdf_text(smoke.folder)
     assert "The paper marks these sentences" not in smoke.output
     assert not typesetting_faults(smoke.folder)

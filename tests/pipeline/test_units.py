@@ -1,6 +1,9 @@
 """Failing, skipping and resuming, and the run that units add up to."""
 
 import json
+import os
+import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -55,11 +58,12 @@ def test_a_busy_machine_is_named_before_the_first_step(site, tmp_path, monkeypat
 
 @pytest.mark.parametrize(
     ("at_the_start", "at_ctrl_c", "finished_steps", "marked"),
-    [(1000, 1000, 1, 1000), (1000, 1, 1, 1000), (1, 1000, 1, 1000), (1, 1, 1, None), (1000, 1000, 0, None)],
+    [(1000, 1000, 1, True), (1000, 1, 1, True), (1, 1000, 1, True), (1, 1, 1, False), (1000, 1000, 0, False)],
 )
 def test_steps_that_ran_under_load_stay_marked_when_the_rest_run_on_a_quiet_machine(
     site, tmp_path, monkeypatch, at_the_start, at_ctrl_c, finished_steps, marked
 ):
+    monkeypatch.setattr(Measurement, "_look_at_cpu", lambda _: 1)
     loads = iter([at_the_start, at_ctrl_c])
     monkeypatch.setattr(machine, "conditions", lambda _: {"load": next(loads, 0.5)})
     first = [step("a", "one", [])] * finished_steps
@@ -69,6 +73,19 @@ def test_steps_that_ran_under_load_stay_marked_when_the_rest_run_on_a_quiet_mach
     measure(site, tmp_path / "unit", [*first, step("a", "two", [])])
     assemble(site.config, [tmp_path / "unit"], tmp_path / "run")
     assert disturbed("mail", load_run(tmp_path / "run", "current"), ["trial"]) == marked
+
+
+def test_busy_loops_beside_a_timed_step_are_seen_and_kept_with_its_rows(site, tmp_path, capsys):
+    with ExitStack() as stack:
+        for _ in range(2 * os.cpu_count()):
+            loop = stack.enter_context(subprocess.Popen(["sh", "-c", "while :; do :; done"]))
+            stack.callback(loop.kill)
+        measure(site, tmp_path / "unit", [step("a", "one", [])])
+    assemble(site.config, [tmp_path / "unit"], tmp_path / "run")
+    run = load_run(tmp_path / "run", "current")
+    assert disturbed("mail", run, ["trial"])
+    assert run.table(next(iter(run.info["tables"]))).free_cpu.between(0.01, 0.79).all()
+    assert "other work disturbed its timings" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("stand_ins", "system"), [("mac", "darwin"), ("freebsd", "freebsd")])

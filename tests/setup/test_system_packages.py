@@ -78,7 +78,9 @@ class Machine:
 
     def start(self, *argv):
         argv = ["unshare", "--mount", "sh", "-c", SANDBOX, "sh", self.folder, *argv]
-        return subprocess.Popen(argv, env=self.environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        return subprocess.Popen(
+            argv, cwd=self.folder, env=self.environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
 
     def run(self, *argv):
         with self.start(*argv) as process:

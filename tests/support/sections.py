@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 from fslab.runtime.paths import ROOT
 from support.environment import require
 
-PARTS = ("abstract", "section", "advice")
+PARTS = ("abstract", "section", "advice", "conclusion")
 
 
 def run_notebook(study, parameters, folder=ROOT / "notebooks"):

@@ -2,8 +2,6 @@
 
 import pytest
 
-from fslab.analysis.compression import advice
-from fslab.analysis.compression.parameters import Parameters
 from fslab.analysis.run_report.build import study_report
 from fslab.runs.reading import load_run
 from fslab.runtime.paths import ROOT
@@ -13,11 +11,15 @@ TIMED = ("reads", "copies")
 
 
 def sections(run):
-    return {section.disk: section for section in advice.sections(run, Parameters.saved())}
+    return {section.disk: section for section in study_report("compression", run).sections}
+
+
+def answers(run):
+    return study_report("compression", run).answers
 
 
 def words(section):
-    return " ".join([*section.advice, *section.discarded]).replace("\N{NO-BREAK SPACE}", " ")
+    return " ".join([*section.advice, *section.notes, *section.discarded]).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def cells(section, title):
@@ -37,8 +39,9 @@ def test_each_scratch_disk_gets_its_own_advice_under_its_label(tmp_path):
     run = made_up_run(tmp_path, True, TIMED, change=slow_second_disk, system="linux", disks=labels)
     found = sections(run)
     assert list(found) == labels
-    assert "Compress only to save space" in words(found["Internal"])
-    assert "they load faster too" in words(found["50% USB_disk"])
+    assert "only to save space" in words(found["Internal"]) and not found["Internal"].commands
+    assert "Compress large text" in words(found["50% USB_disk"])
+    assert "compress-force=zstd" in found["50% USB_disk"].commands[0]
     first, second = (
         cells(found[label], "Cold read time on btrfs")["text, 80 B", "plain"] for label in labels
     )
@@ -50,12 +53,10 @@ def test_each_scratch_disk_gets_its_own_advice_under_its_label(tmp_path):
 
 
 def test_own_files_are_totalled(tmp_path):
-    (disk,) = sections(made_up_run(tmp_path, True, TIMED, own=[100_000, 900_000])).values()
-    assert (
-        "Of your 2 files sampled from own_folder (1 MB in all), gzip-5 saves 60% and lz4 saves 60%."
-        in words(disk)
-    )
-    assert "Together they load 0.6" in words(disk)
+    run = made_up_run(tmp_path, True, TIMED, own=[100_000, 900_000])
+    (disk,), own = sections(run).values(), answers(run)[-1]
+    assert own.holds is False and own.figure.startswith("0.6")
+    assert own.meaning == "as fast and 60% smaller with lz4, for 2 of your files"
     assert cells(disk, "Space stored on ZFS")["your 2 files, in all", "lz4"].estimate.value == 400
     total = cells(disk, "Cold read time on ZFS")["your 2 files, in all", "plain"]
     assert total.estimate.value == pytest.approx(1000 * (2e-4 + 1e6 / 1e9), rel=0.02)
@@ -65,7 +66,7 @@ def test_own_files_are_totalled_without_root_too(tmp_path):
     (traced,) = sections(
         made_up_run(tmp_path, True, ["traces"], repetitions=1, own=[100_000, 900_000])
     ).values()
-    assert "On HFS+, Apple's format saves 60% of your 2 files" in words(traced)
+    assert cells(traced, "Space stored on traced HFS+")["your 2 files, in all", "zlib"].estimate.value == 400
 
 
 def test_an_own_file_with_a_warm_read_is_in_no_total_time(tmp_path):
@@ -73,19 +74,20 @@ def test_an_own_file_with_a_warm_read_is_in_no_total_time(tmp_path):
         warm = (row["file"], row["method"], row["repetition"]) == ("own-2", "lz4", 3)
         return row | {"cold": False} if warm and "cold" in row else row
 
-    (disk,) = sections(made_up_run(tmp_path, True, TIMED, change=one_warm, own=[100_000, 900_000])).values()
-    assert "Together the 1 whose reads all proved cold load" in words(disk)
+    run = made_up_run(tmp_path, True, TIMED, change=one_warm, own=[100_000, 900_000])
+    (disk,) = sections(run).values()
+    assert answers(run)[-1].meaning.endswith("for 1 of your files")
     assert "On ZFS, 1 of 168 reads did not prove cold" in words(disk)
     total = cells(disk, "Cold read time on ZFS")["your 1 file, in all", "plain"]
     assert total.samples == pytest.approx([0.2] * 7, rel=0.02)
 
 
 def test_a_mac_is_advised_from_its_own_volume(tmp_path):
-    disk = sections(made_up_run(tmp_path, False, TIMED, system="darwin"))["scratch 1"]
-    assert "On scratch volume, ditto saves 60% of a 5.17 MB text, which then loads" in words(disk)
+    run = made_up_run(tmp_path, False, TIMED, system="darwin")
+    disk = sections(run)["scratch 1"]
+    assert answers(run)[0].meaning == "as fast and 60% smaller, with ditto on scratch volume"
     gain = cells(disk, "Speed-up of a cold read on scratch volume")["text, 5,168,509 B", "ditto"]
     assert gain.estimate.value == pytest.approx(1 / (0.5 * 0.8), rel=0.03)
-    assert "ditto loads faster than zlib." in words(disk)
     assert "ditto left 2 of 6 files uncompressed" in words(disk)
     assert disk.commands[0].startswith("ditto --hfsCompression")
     assert {table.evidence for table in disk.tables} == {"native"}
@@ -104,16 +106,14 @@ def test_a_dataset_is_a_disk_of_its_own(tmp_path):
 
 
 def test_two_repetitions_name_no_winner(tmp_path):
-    (disk,) = sections(made_up_run(tmp_path, False, TIMED, repetitions=2)).values()
-    assert "too few cold reads to say" in words(disk)
-    assert "faster" not in words(disk)
+    (answer,) = answers(made_up_run(tmp_path, False, TIMED, repetitions=2))
+    assert str(answer).startswith("Cannot tell") and not (answer.advice or answer.command)
 
 
 def test_reads_that_all_proved_warm_give_no_advice_on_time(tmp_path):
     run = made_up_run(tmp_path, True, TIMED, change=lambda row: row | {"cold": False}, own=[5000])
     (disk,) = sections(run).values()
-    assert "no read of the largest text proved cold" in words(disk)
-    assert "no total load time" in words(disk)
+    assert not answers(run) and "did not prove cold" in words(disk)
     assert not disk.commands
 
 
@@ -123,7 +123,14 @@ def test_reads_that_all_proved_warm_give_no_advice_on_time(tmp_path):
 def test_a_run_with_one_table_is_reported(tmp_path, table, disks):
     report = study_report("compression", made_up_run(tmp_path, True, [table], repetitions=1))
     assert [section.disk for section in report.sections] == disks
-    assert all(section.advice and section.tables for section in report.sections)
+    assert all(section.tables for section in report.sections)
+
+
+def test_a_measured_break_even_speed_is_given_in_place_of_the_formulas(tmp_path):
+    (predicted,) = answers(made_up_run(tmp_path, True, ["rates"]))
+    assert predicted.figure == "240 to 400 MB/s with zlib-5" and "should break even" in predicted.meaning
+    measured = answers(load_run(ROOT / "data/runs/linux-codecs", "current"))[0]
+    assert measured.holds and measured.meaning.startswith("is where it breaks even")
 
 
 def test_a_real_smoke_run_is_reported_whole():

@@ -56,14 +56,6 @@ def test_an_ordinary_user_is_told_whose_timings_these_are(typeset, tmp_path, cap
     assert "needs an extra seek [not shown by this data]" in text
 
 
-def test_lz4hc_is_not_taken_for_lz4(typeset, tmp_path):
-    def rename_some(row):
-        return row | {"codec": "lz4hc-9"} if row["repetition"] % 2 else row
-
-    made_up_run(tmp_path / "current", True, ["rates"], change=rename_some)
-    assert "faster than zlib [not shown by this data], by [not measured]" in typeset()
-
-
 def test_a_disk_too_small_for_the_traces_stops_the_notebook_before_it_shows_anything(capsys):
     with pytest.raises(UserError, match="Give a capacity of"):
         run_notebook("compression", {"current_run": "", "disk_changes": {"capacity": 250}})

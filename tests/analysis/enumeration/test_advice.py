@@ -16,6 +16,13 @@ def sections(tmp_path):
     )
 
 
+@pytest.fixture
+def answers(tmp_path):
+    return lambda **rows: (
+        study_report("enumeration", load_run(made.write(tmp_path, **rows), "current")).answers
+    )
+
+
 def cells(table):
     return {(measure.row, measure.column): measure for measure in table.measures}
 
@@ -24,7 +31,7 @@ def test_a_lone_volume_of_the_users_is_reported_whole(sections):
     rows = made.own(made.timed({"apfs": steep}))
     (section,) = sections(walks=rows, writes=rows)
     assert section.disk == "your own volumes"
-    assert "on volume 1 (APFS). There is no other volume to compare it with." in section.advice[0]
+    assert not section.advice
     walks, writes = map(cells, section.tables)
     assert len(walks) == len(made.CYCLES)
     assert walks["cycle 20", "volume 1 (APFS)"].estimate.value == pytest.approx(700, rel=0.01)
@@ -33,20 +40,23 @@ def test_a_lone_volume_of_the_users_is_reported_whole(sections):
     assert writes["all cycles of ageing", "volume 1 (APFS)"].estimate.value == pytest.approx(total, rel=0.01)
 
 
-def test_volumes_that_the_claims_cannot_pair_are_still_compared(sections):
-    (section,) = sections(walks=made.own(made.timed({"xfs": steep, "ext4": flat, "ufs": steep})))
-    assert section.advice[0].endswith("fastest with volume 2 (ext4) here.")
-    assert "as long on volume 1 (XFS)" in section.advice[1] and "volume 3 (UFS)" in section.advice[1]
+def test_volumes_that_the_claims_cannot_pair_are_still_compared(answers):
+    (answer,) = answers(walks=made.own(made.timed({"xfs": steep, "ext4": flat})))
+    assert answer.holds and answer.meaning.startswith("as long on volume 1 (XFS) as on volume 2 (ext4)")
 
 
-@pytest.mark.parametrize(("apfs", "hfs", "winner"), [(steep, flat, "HFS+"), (flat, steep, "APFS")])
-def test_a_mac_gets_advice_from_its_clock_and_from_its_traces(sections, apfs, hfs, winner):
+def test_a_difference_of_milliseconds_decides_nothing_however_clear_it_is(answers):
+    (answer,) = answers(walks=made.timed({"btrfs": lambda _: 0.012, "ext4": lambda _: 0.003}))
+    assert answer.holds is False and answer.figure.startswith("4.0×") and not answer.advice
+
+
+@pytest.mark.parametrize(("apfs", "hfs", "slower"), [(steep, flat, True), (flat, steep, False)])
+def test_a_mac_is_told_to_keep_apfs_only_if_it_is_the_slower(sections, apfs, hfs, slower):
     walks = made.timed({"apfs": apfs, "hfsplus": hfs})
     traces = made.traced(apfs, hfs, evidence="native")
     timed, traced = sections(system="darwin", walks=walks, writes=walks, traces=traces)
-    assert timed.disk == "Big disk" and f"fastest with {winner} here." in timed.advice[0]
-    assert ("no reason to put backups on HFS+" in timed.advice[0]) == (winner == "HFS+")
-    assert f"with {winner} on a modelled" in traced.advice[0] and "Apple's drivers" in traced.advice[1]
+    assert timed.disk == "Big disk"
+    assert ["Keep backups on APFS" in " ".join(each.advice) for each in (timed, traced)] == [slower] * 2
     assert [table.evidence for table in traced.tables] == ["native", "modelled"]
     assert cells(traced.tables[0])["cycle 20", "APFS"].estimate.value == apfs(20)
     assert ("2,000 files, cycle 2", "HFS+") in cells(traced.tables[1])
@@ -55,8 +65,7 @@ def test_a_mac_gets_advice_from_its_clock_and_from_its_traces(sections, apfs, hf
 def test_freebsd_has_times_and_no_traces(sections):
     walks = made.timed({"zfs": flat, "ufs": flat}, "ssd", "analogue")
     (section,) = sections(system="freebsd", walks=walks, writes=walks)
-    assert "cannot tell" in section.advice[0] and "these times do not test it" in section.advice[-2]
-    assert section.advice[-1].startswith("Do not compare the write times")
+    assert not section.advice and section.notes[-1].startswith("Do not compare the write times")
     assert list(section.tables[0].frame()) == ["Tree", "UFS", "ZFS"]
 
 
@@ -65,12 +74,12 @@ def test_warm_walks_are_discarded_with_the_cure(sections):
     (section,) = sections(walks=rows, writes=rows)
     assert "84 of 84 walks" in section.discarded[0] and "remount=true" in section.discarded[0]
     assert [table.title for table in section.tables] == ["Time to write and flush"]
-    assert "No walk proved to be cold" in section.advice[0]
+    assert not section.advice
 
 
 def test_one_traced_file_system_is_reported_without_a_choice(sections):
     (section,) = sections(traces=[row for row in made.traced(steep, flat) if row["filesystem"] == "apfs"])
-    assert "nothing to choose" in section.advice[0]
+    assert not section.advice
     assert all(("cycle 20", "APFS") in cells(table) for table in section.tables)
 
 
@@ -79,16 +88,14 @@ def test_linuxs_lookups_are_a_column_of_their_own(sections):
     jumps = {key: measure.estimate.value for key, measure in cells(section.tables[0]).items()}
     assert (jumps["cycle 20", "HFS+"], jumps["cycle 20", "HFS+, Linux's look-ups"]) == (2, 202)
     assert ("cycle 5", "HFS+") not in jumps
-    assert "Linux's trace stands in" in " ".join(section.advice)
 
 
 def test_replayed_times_stand_beside_modelled_ones_for_each_disk(sections):
     walks = made.timed({"zfs": flat, "ufs": flat})
     hard, ssd = sections(walks=walks, writes=walks, replays=made.replayed() + made.replayed("Fast", "ssd"))
     assert (hard.disk, ssd.disk) == ("Big disk", "Fast")
-    assert "with HFS+ on this disk. That is no reason" in " ".join(hard.advice)
-    assert "take 20×" in " ".join(hard.advice)
-    assert "fastest" not in " ".join(ssd.advice) and "say nothing of hard disks" in ssd.advice[-1]
+    assert "Keep backups on APFS" in " ".join(hard.advice)
+    assert not ssd.advice and "say nothing of hard disks" in ssd.notes[-1]
     times, on_ssd = cells(hard.tables[-1]), cells(ssd.tables[-1])
     assert times["APFS, cycle 20", "Replayed"].estimate.value == pytest.approx(20, rel=0.01)
     assert times["HFS+, Linux's look-ups, cycle 20", "Replayed"].estimate.value == pytest.approx(2, rel=0.01)
@@ -97,14 +104,15 @@ def test_replayed_times_stand_beside_modelled_ones_for_each_disk(sections):
     assert on_ssd["APFS, cycle 20", "Modelled"].estimate.value < 0.3
 
 
-def test_two_replayed_stretches_name_no_winner(sections):
-    (section,) = sections(replays=made.replayed(repetitions=2))
-    assert section.advice[0].startswith("Too few stretches")
+@pytest.mark.parametrize(("repetitions", "said"), [(7, "Yes, on Big disk: 20×"), (2, "Cannot tell")])
+def test_a_replay_decides_only_with_enough_stretches(answers, repetitions, said):
+    (answer,) = answers(replays=made.replayed(repetitions=repetitions))
+    assert str(answer).startswith(said)
 
 
 def test_a_check_of_the_model_is_reported():
     (section,) = study_report("enumeration", load_run(ROOT / "data/runs/drive-validation", "mine")).sections
-    assert "−6% to +5%" in section.advice[0]
+    assert "−6% to +5%" in section.notes[0]
     assert cells(section.tables[0])["atlas10k, read", "Measured"].estimate.value == pytest.approx(
         5.5, abs=0.05
     )
@@ -116,6 +124,6 @@ def test_a_run_without_tables_has_nothing_to_say(sections):
 
 def test_a_real_smoke_run_names_no_winner_from_two_repetitions():
     timed, traced = study_report("enumeration", load_run(ROOT / "tests/runs/format-1", "old")).sections
-    assert timed.disk == "scratch 1" and "too few repetitions" in timed.advice[0]
+    assert timed.disk == "scratch 1" and not timed.advice
     assert {"cycle 3, warm", "cycle 3, names only", "fresh copy"} < set(timed.tables[0].frame().Tree)
-    assert "need not hold for a large one" in traced.advice[-1]
+    assert not traced.advice

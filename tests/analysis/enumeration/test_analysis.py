@@ -132,40 +132,18 @@ def test_linuxs_traces_give_the_ratio_of_a_mac_that_laid_the_tree_out_alike(tmp_
         modelled(tmp_path / kind, made.traced(steep, flat, evidence=kind)) for kind in ("analogue", "native")
     )
     pd.testing.assert_frame_equal(linux.curve("cycle"), mac.curve("cycle"))
-    assert not linux.inferred and not linux.bounded(1)
     assert list(linux.column("jumps", variant="lookups", cycle=20).unique()) == [202]
     assert mac.select(variant="lookups").empty
 
 
-def test_cycles_without_apples_trace_are_bounded_and_say_so(tmp_path):
-    def growing(cycle):
-        return 2 + cycle
-
-    whole = modelled(tmp_path / "whole", made.traced(steep, growing))
-    gaps = modelled(tmp_path / "gaps", made.traced(steep, growing, listed=[20]))
-    assert [cycle for cycle in made.CYCLES if gaps.bounded(cycle)] == [1, 5, 10, 15]
-    for cycle in made.CYCLES:
-        true, known = whole.slowdown(cycle=cycle), gaps.slowdown(cycle=cycle)
-        if gaps.bounded(cycle):
-            assert known.value < true.value and known.low < true.low and true.high < known.high
-        else:
-            assert known == true
-    notes = [
-        [rule(each).note for each in (whole, gaps)]
-        for rule in (rules.slower_when_aged, rules.behind_from_the_start)
-    ]
-    assert ["lower bound" in note for note in notes[0]] == [False, True]
-    assert ["standing in" in note for note in notes[1]] == [False, True]
+def test_a_cycle_without_apples_trace_has_no_ratio(tmp_path, judge):
+    rows = made.traced(steep, flat, listed=[20])
+    assert list(modelled(tmp_path / "gaps", rows).curve("cycle").cycle) == [20]
+    assert judge(traces=rows)["E2"] == "untested"
 
 
 def test_a_run_that_stopped_before_any_trace_in_apples_way_does_not_fall_back_on_linuxs(judge):
     assert judge(traces=made.traced(steep, flat, listed=[]))["E1"] == "untested"
-
-
-def test_on_every_kept_unaged_tree_linuxs_lookups_read_nothing_further():
-    rows = pd.concat(data.table(run, "traces") for run in load_runs())
-    fresh = rows[(rows.state == "fresh") & (rows.system == "HFS+")].groupby(["run", "repetition"]).trace
-    assert len(fresh) >= 3 and (fresh.size() == 2).all() and (fresh.nunique() == 1).all()
 
 
 def test_the_run_that_checks_the_model_has_no_findings():

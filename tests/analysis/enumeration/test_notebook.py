@@ -38,7 +38,7 @@ def test_the_reference_runs_supply_every_value_and_bear_out_every_sentence():
     study = run_notebook("enumeration", {"current_run": ""})["study"]
     supplied = {key for key, value in study.values.items() if not value.missing}
     supplied |= {key for key, holds in study.checks.items() if holds}
-    figures = {"map", "ageing", "workloads", "errors", "cause", "decay", "controls", "apple"}
+    figures = {"map", "ageing", "workloads", "errors", "cause", "decay", "apple"}
     assert set(quoted_keys("enumeration")) - supplied == figures
 
 

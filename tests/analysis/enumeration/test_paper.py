@@ -25,7 +25,7 @@ def exported(tmp_path):
 
 
 def test_a_default_run_joins_the_figures_and_leaves_the_text_alone(typeset, tmp_path, capsys):
-    rows = made.traced(steep, flat, listed=[20])
+    rows = made.traced(steep, flat)
     large = [
         row | {"files": 10**6}
         for row in rows
@@ -39,9 +39,9 @@ def test_a_default_run_joins_the_figures_and_leaves_the_text_alone(typeset, tmp_
 
     text = typeset(article="reference")
     assert "drivers write 1,000,000 files" in text and "4,000 files" not in text
-    assert "as many jumps (Figure" in text and "A triangle is a lower bound" in text
+    assert "as many jumps (Figure" in text
     floats = exported(tmp_path)["floats"]
-    assert floats["enumeration.ageing"] == ["linux-enumeration", "linux-all", "current"]
+    assert floats["enumeration.ageing"] == ["linux-enumeration", "current"]
     # The million-file run has no sweeps, so those come from the next reference run.
     assert set(floats["enumeration.sweeps"]) == {"linux-all", "current"}
     assert all("current" in floats[f"enumeration.{key}"] for key in ("map", "fresh", "timed"))
@@ -81,7 +81,7 @@ def test_freebsd_whose_walks_were_all_warm(typeset, tmp_path, capsys):
     text = typeset()
     shown = capsys.readouterr().out
     assert "could not prove it 84" in shown and "create the tree on ZFS, over that on UFS 1" in shown
-    assert "takes [not measured] as long to list" in text
+    assert "takes [not measured] as long: most" in text
 
 
 def test_a_lone_volume_reaches_the_figure_and_the_report(typeset, tmp_path):
@@ -90,7 +90,7 @@ def test_a_lone_volume_reaches_the_figure_and_the_report(typeset, tmp_path):
     typeset()
     record = exported(tmp_path)
     assert record["floats"] == {"enumeration.timed": ["current"]}
-    assert "volume 1 (APFS)" in record["reports"]["current"]["sections"][0]["advice"][0]
+    assert "volume 1 (APFS)" in json.dumps(record["reports"]["current"]["sections"][0]["tables"])
 
 
 def test_the_model_is_shown_beside_real_drives(typeset, tmp_path):
@@ -101,5 +101,5 @@ def test_the_model_is_shown_beside_real_drives(typeset, tmp_path):
 
 
 def test_no_run_at_all(typeset, capsys):
-    assert "takes [not measured] as long to list" in typeset()
+    assert "takes [not measured] as long: most" in typeset()
     assert "No chosen run has measured this study" in capsys.readouterr().out

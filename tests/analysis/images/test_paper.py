@@ -42,7 +42,7 @@ def test_the_readers_run_joins_the_figures_and_leaves_the_text_alone(typeset, tm
     assert "nowhere near his lead." in text and not re.search(r"\[not (true|shown|measured)", text)
     shown = capsys.readouterr().out
     assert result(shown, "transfer.write") == "0.634×"
-    assert "differs by 15% between two posts" in text
+    assert result(shown, "post.repeat-gap") == "15%"
     assert "Of your run it shows apfs images on 50% & $5" in shown
     floats = json.loads((tmp_path / "paper/analysis/images/export.json").read_text())["floats"]
     assert list(floats.values()) == [["linux-images", "current"]] * 4 + [["linux-paced"]] * 2
@@ -57,17 +57,17 @@ def test_bands_that_did_give_a_lead_would_mark_the_paper(typeset, tmp_path):
     for words in (
         "did not by itself make it fast",
         "nowhere near his lead",
-        "did not make the image faster.",
+        "its layout alone does not explain it",
     ):
         assert words + FALSE in text
 
 
-def test_reads_that_never_proved_cold_are_not_said_to_vary(typeset, tmp_path):
+def test_reads_that_never_proved_cold_are_not_said_to_vary(typeset, tmp_path, capsys):
     kept = load_run(ROOT / "data/runs/linux-paced", "kept")
     rows = kept.table("images_banding").replace({"cache": {"cold": "warm"}})
     write_run(tmp_path / "current", kept.info, {"images_banding": rows.to_dict("records")})
     text = typeset()
-    assert "Reads varied too much to compare. [not shown by this data]" in text
+    assert "cannot tell (images.banding.reads-open)" in capsys.readouterr().out
     assert "nowhere near his lead." in text
 
 

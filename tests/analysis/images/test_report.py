@@ -22,6 +22,11 @@ def only_section(run, **parameters):
     return section
 
 
+def answers(run, **parameters):
+    said = study_report("images", run, Parameters.saved(**parameters)).answers
+    return [" ".join(str(answer).split()) for answer in said]
+
+
 def words(section):
     return " ".join(" ".join(section.advice).split())
 
@@ -32,15 +37,13 @@ def cells(section, title):
 
 
 def test_a_mac_is_told_the_format_the_gain_and_the_command(tmp_path):
-    section = only_section(made_up_run(tmp_path, AS_POSTED, noise=1e-7))
-    # The harmonic means of writing and reading are 4.945 for UDSB, 2.095 for UDSP, and 4.345 with encryption.
-    assert words(section) == (
-        "Use UDSB (a sparse bundle): it was 2.36× as fast as the next format, UDSP. "
-        "With 50% writes and 50% cold reads, UDSB ran at 4,945 MB/s, "
-        "which is 76% of the bare volume's speed. Encrypted, UDSB ran at 88% of its unencrypted speed. "
-        "In a sparse bundle, use bands of 16 MiB: at every capacity their median streaming rate was "
-        "at least 1.36× that of the default, 8 MiB."
-    )
+    run = made_up_run(tmp_path, AS_POSTED, noise=1e-7)
+    section, (plain, encrypted, bands) = only_section(run), answers(run)
+    # The harmonic means of writing and reading are 4.945 for UDSB and 2.095 for UDSP.
+    assert plain == "Yes, on scratch 1: 2.4× as fast as UDSP. Post: 4.8× a flat image, agrees."
+    assert "as fast as UDRW AES" in encrypted
+    assert bands.startswith("Yes, on scratch 1: 16 MiB is the best size, and streams at least 1.36× as fast.")
+    assert words(section).startswith("Use UDSB (a sparse bundle)")
     assert section.commands == [
         "hdiutil create -size 100g -type SPARSEBUNDLE -fs APFS -imagekey sparse-band-size=32768 "
         "-volname Data Data.sparsebundle"
@@ -50,8 +53,8 @@ def test_a_mac_is_told_the_format_the_gain_and_the_command(tmp_path):
 def test_the_advice_follows_the_parameters(tmp_path):
     run = made_up_run(tmp_path, AS_POSTED)
     reading, locked = only_section(run, write_share=0), only_section(run, encrypted=True)
-    assert words(reading).startswith("Use UDRW") and "-type UDIF" in reading.commands[0]
-    assert words(locked).startswith("Use UDSB AES") and "-encryption AES-256" in locked.commands[0]
+    assert words(reading).startswith("No format is clearly the fastest") and not reading.commands
+    assert words(locked).startswith("Use UDSB") and "-encryption AES-256" in locked.commands[0]
 
 
 def test_each_disk_has_its_own_advice_in_the_order_of_the_labels(tmp_path):
@@ -75,17 +78,17 @@ def test_without_stored_labels_the_tenth_folder_follows_the_second(tmp_path):
 
 
 def test_freebsd_has_one_format_and_is_told_its_cost(tmp_path):
-    section = only_section(made_up_run(tmp_path, AS_POSTED, "freebsd", noise=1e-7))
-    assert "the only unencrypted format timed was md" in words(section)
-    assert "26% of the bare volume's speed. Encrypted, md ran at 98%" in words(section)
-    assert "images on FreeBSD" in words(section) and not section.commands
+    run = made_up_run(tmp_path, AS_POSTED, "freebsd", noise=1e-7)
+    section = only_section(run)
+    assert answers(run) == ["No, on scratch 1: 0.26× its speed, with md."]
+    assert not (section.advice or section.commands)
     assert {row for row, _ in cells(section, "Transfer speed")} == {"host", "md", "md AES"}
     assert {table.evidence for table in section.tables} == {"analogue"}
 
 
 def test_a_bare_volume_alone_is_still_reported(tmp_path):
     section = only_section(made_up_run(tmp_path, AS_POSTED, "linux", change=host_only))
-    assert words(section).startswith("Only the bare volume was measured")
+    assert not section.advice
     assert [table.title for table in section.tables] == ["Transfer speed", "Streaming compression"]
     alone = cells(section, "Streaming compression")["host, 8 threads", "CPU alone"]
     assert len(alone.samples) == 7 and alone.estimate.value == pytest.approx(9000, rel=0.02)
@@ -93,20 +96,21 @@ def test_a_bare_volume_alone_is_still_reported(tmp_path):
 
 def test_two_repetitions_name_no_winner_and_no_command(tmp_path):
     section = only_section(made_up_run(tmp_path, AS_POSTED, repetitions=2))
-    assert words(section).count("too few repetitions") == 2 and not section.commands
+    assert not (section.advice or section.commands)
 
 
 def test_a_tie_is_called_a_tie(tmp_path):
     level = {"speeds": dict.fromkeys(AS_POSTED["speeds"], (2, 2)), "bands": dict.fromkeys((2, 8, 16, 64), 1)}
-    section = only_section(made_up_run(tmp_path, AS_POSTED | level, noise=0.2))
-    assert "within noise" in words(section) and "keep the default bands" in words(section)
+    run = made_up_run(tmp_path, AS_POSTED | level, noise=0.05)
+    assert words(only_section(run)).startswith("No format is clearly the fastest")
+    assert [answer[:2] for answer in answers(run)] == ["No"] * 3
 
 
 @pytest.mark.parametrize("column", ["stage", "operation", "threads", "band_size"])
 def test_a_run_with_only_some_tables(tmp_path, column):
     section = only_section(made_up_run(tmp_path, AS_POSTED, change=lambda row: column in row and row))
     assert len(section.tables) == 1 + (column == "threads")
-    assert ("no format can be advised" in words(section)) == (column != "operation")
+    assert bool(section.advice) == (column == "operation")
 
 
 def test_two_file_systems_share_a_section_and_its_bare_volume(tmp_path):
@@ -116,7 +120,7 @@ def test_two_file_systems_share_a_section_and_its_bare_volume(tmp_path):
         return row | {"filesystem": inside} | ({"cache": "warm"} if warm else {})
 
     section = only_section(made_up_run(tmp_path, AS_POSTED, repetitions=10, change=split))
-    assert "With APFS inside the image: Use UDSB" in words(section)
+    assert words(section).count("Use UDSB") == 2
     assert [command.split(" -fs ")[1].split()[0] for command in section.commands] == ["APFS", "HFS+J"]
     speeds = cells(section, "Transfer speed")
     assert [len(speeds[row, "Write"].samples) for row in ("host", "UDSB", "UDSB HFS+")] == [10, 5, 5]

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fslab.analysis.mail import advice, data, post, rules
+from fslab.analysis.mail import data, post, rules, tables
 from fslab.analysis.mail.parameters import Parameters
+from fslab.analysis.run_report.build import study_report
 from fslab.errors import UserError
 from fslab.runs.reading import load_run
 from support.runs import write_run
@@ -138,15 +139,25 @@ def test_the_frontier_and_the_choices():
     assert [data.choice(frame, share).compression for share in (0, 0.05, 0.5)] == ["d", "b", "a"]
 
 
+@pytest.mark.parametrize(("seconds", "chosen"), [(0.9, "zstd-3"), (0.7, "zstd-1")])
+def test_plain_zstd_is_kept_unless_another_is_far_quicker_to_write_and_read(seconds, chosen):
+    frame = pd.DataFrame({"compression": ["zstd-1", "zstd-3"], "space": [101, 100], "in_zfs": True})
+    frame = frame.assign(compress_seconds=[seconds - 0.5, 0.8], decompress_seconds=[0.5, 0.2])
+    assert data.choice(frame, 0.05).compression == chosen
+
+
 def test_a_freebsd_server_gets_advice_for_its_own_dataset(tmp_path):
     rows = made_up()
     next(row for row in rows["mail_times"] if row["workload"] == "cold read")["cold"] = False
-    prediction, dataset = advice.sections(stored(tmp_path, rows), Parameters.saved())
-    assert prediction.advice[0].startswith("With 4 KiB sectors (ashift 12), use gzip-5")
-    assert dataset.disk == "your ZFS dataset"
-    assert dataset.advice[-1].startswith("gzip-5 copies fastest")
+    run = stored(tmp_path, rows)
+    sectors, choice = study_report("mail", run).answers
+    assert str(sectors).startswith("Yes: 1.8× that of 512-byte ones, with gzip-5 (measured on OpenZFS 2.2.7)")
+    assert (choice.holds, choice.disk, choice.post_holds) == (True, "your ZFS dataset", True)
+    prediction, dataset = tables.sections(run, Parameters.saved())
+    assert prediction.tables[0].workload.endswith("on OpenZFS 2.3")
     assert dataset.discarded == ["Reads that could not prove that they were cold are left out: 1."]
-    sizes, speeds = dataset.tables
+    sizes, expected, speeds = dataset.tables
+    assert expected.workload.endswith("OpenZFS 2.2.7")
     assert len(sizes.measures) == len(rows["mail_sizes"])
     assert sum(len(measure.samples) for measure in speeds.measures) == len(rows["mail_times"]) - 1
 
@@ -177,10 +188,10 @@ FALSE, UNKNOWN = " [not true of this data]", " [not shown by this data]"
 @pytest.mark.parametrize(
     ("rows", "said", "unsaid"),
     [
-        (made_up(), ["80% more space", f"settle it either{FALSE}"], [f"level of compression{FALSE}"]),
-        (made_up(False), [f"level of compression{FALSE}", f"stronger setting can save{FALSE}"], []),
-        (without_zfs(), ["settings on [not measured]", "compression=gzip-5", f"it either{UNKNOWN}"], [FALSE]),
-        ({}, ["compression=[not measured]", "neither shows nor rules out a lead (Figure"], [FALSE]),
+        (made_up(), [f"settle it either{FALSE}"], [f"stronger setting can save{FALSE}"]),
+        (made_up(False), [f"stronger setting can save{FALSE}"], []),
+        (without_zfs(), ["settings on [not measured]", f"it either{UNKNOWN}"], [FALSE]),
+        ({}, [f"messages are small{UNKNOWN}", "neither shows nor rules out a lead."], [FALSE]),
     ],
     ids=["as posted", "reversed", "no ZFS", "nothing"],
 )

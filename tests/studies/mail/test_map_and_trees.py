@@ -1,9 +1,11 @@
 """The map of layouts and the test of the model on other trees."""
 
+import base64
 import json
 import os
 import random
 
+import pandas as pd
 import pytest
 
 from fslab.errors import Unavailable
@@ -11,23 +13,44 @@ from fslab.studies import mail
 from fslab.studies.mail import trees
 from fslab.studies.mail.experiments import PROGRAMS
 from support.columns import explained_columns
+from support.environment import require
 
 
 def steps_of(site, name):
     return [step for unit in mail.units(site) if unit.name == name for step in unit.steps]
 
 
-def test_the_map_sizes_the_same_mail_as_files_and_as_mboxes(make_site, put, tmp_path):
-    put(tmp_path, {f"cur/{number}": random.Random(number).randbytes(1024) for number in range(128)})
-    mapped = {"compressions": ["off"], "ashifts": [12], "layouts": ["single", "raidz2:6"]}
-    site = make_site(*PROGRAMS, mail=str(tmp_path), study={"mail": {"mapped": mapped}})
-    (step,) = steps_of(site, "map")
-    rows = {(row.values["store"], row.values["layout"]): row.values for row in step.work()}
-    # 128 sectors or 32, and on RAIDZ2 each small file has two more of parity where a record has half.
-    for layout, sectors in (("single", 128 - 32), ("raidz2:6", 3 * 128 - 48)):
-        more = rows["Maildir", layout]["disk_bytes"] - rows["mbox", layout]["disk_bytes"]
-        assert sectors <= more / 4096 <= 1.4 * sectors
-    assert all(row.keys() <= explained_columns("mail_map") for row in rows.values())
+def mapped(make_site, put, folder, *mixes):
+    """The rows of a map of 128 messages, each with 1 KiB that does not shrink."""
+    text = (base64.encodebytes(random.Random(number).randbytes(1024))[:1010] for number in range(128))
+    put(folder, {f"cur/{number}": b"Subject: hi\n\n" + body + b"\n" for number, body in enumerate(text)})
+    plan = {"compressions": ["off"], "ashifts": [12], "layouts": ["single", "raidz2:6"], "mixes": [*mixes]}
+    site = make_site(*PROGRAMS, mail=str(folder), study={"mail": {"mapped": plan}})
+    rows = [row.values for step in steps_of(site, "map") for row in step.work()]
+    assert all(row.keys() <= explained_columns("mail_map") for row in rows)
+    return pd.DataFrame(rows)
+
+
+def test_attachments_bring_raidz_from_a_mirrors_cost_towards_its_own(make_site, put, tmp_path):
+    rows = mapped(make_site, put, tmp_path, {}, {"every": 4, "size": "128KB"})
+    space = rows.pivot(index="attach_every", columns="layout", values="disk_bytes")
+    small, large = space["raidz2:6"] / space["single"]
+    assert 2.7 < small <= 3 and 1.5 < large < 1.8
+    assert set(rows.messages) == {128}
+    assert rows.input_bytes.max() - 128 * 1024 == pytest.approx(32 * 128_000, rel=0.4)
+
+
+def test_dovecot_packs_the_mail_and_keeps_what_is_expunged_until_the_purge(make_site, put, tmp_path):
+    require("doveadm")
+    rows = mapped(make_site, put, tmp_path, {"mdbox": True}).query("layout == 'raidz2:6'")
+    maildir, delivered, expunged, purged = rows.itertuples()
+    assert (delivered.messages, delivered.input_bytes) == (128, 128 * 1024)
+    assert (
+        (purged.messages, purged.input_bytes) == (86, 86 * 1024) == (expunged.messages, expunged.input_bytes)
+    )
+    assert delivered.disk_bytes < maildir.disk_bytes / 2
+    assert purged.disk_bytes < expunged.disk_bytes >= delivered.disk_bytes
+    assert 1 < purged.rewritten_bytes / purged.input_bytes < 1.3
 
 
 def test_a_missing_tree_is_skipped_with_the_cure(make_site, tmp_path):

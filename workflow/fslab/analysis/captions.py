@@ -12,7 +12,7 @@ Sources = Run | Iterable[Run] | None
 
 
 class Credit(NamedTuple):
-    """The paper says it in plain words, and leaves the runs' names to its appendix. A notebook names them."""
+    """The paper says it in plain words, and a notebook names the runs."""
 
     in_paper: str
     in_notebook: str

@@ -121,9 +121,6 @@ def finding_in_words(row: pd.Series) -> str:
 
 
 def _finding_cells(row: pd.Series) -> list[str]:
-    if row.verdict == "untested":  # A figure beside the post's would invite the comparison that we refuse.
-        needs = rule(row.study, row.id).get("needs")
-        return [latex.escape(f"It needs {needs}." if needs else "–"), "", "\\badge{untested}"]
     source, words = SOURCES[row.evidence], finding_in_words(row)
     if row.run == CURRENT:
         source += ", your run"
@@ -133,15 +130,21 @@ def _finding_cells(row: pd.Series) -> list[str]:
 
 
 def scorecard_rows(claims: pd.DataFrame, built: Sequence[str] = STUDIES) -> str:
-    """The body of the scorecard: a heading for each study, and a line for each leading finding."""
-    lines, by_study = [], dict(list(leading(claims).groupby("study")))
+    """The body of the scorecard: a heading for each study, and a line for each tested finding.
+
+    The reader's verdict is a mark in the last column. It has a line only for a claim that no kept run tests.
+    """
+    lines, by_study = [], dict(list(leading(claims).query("verdict != 'untested'").groupby("study")))
     for study in filter(by_study.__contains__, PAPER_ORDER):
         where = f"Section~\\ref{{sec:{study}}}; measured timings have \\val{{{study}.confidence}} intervals"
         note = where if study in built else "not rebuilt in this copy; as in the committed paper"
         lines.append(f"\\scoreheading{{{latex.escape(TITLES[study])}}}{{{note}}}")
         for claim in published(study)["claims"]:
             cells = [claim["id"], latex.escape(claim["in_full"])]
-            for _, row in by_study[study][by_study[study].id == claim["id"]].iterrows():
-                lines.append(" & ".join([*cells, *_finding_cells(row)]) + r" \\")
-                cells = ["", ""]
+            found = by_study[study][by_study[study].id == claim["id"]]
+            yours, others = found[found.run == CURRENT], found[found.run != CURRENT]
+            mark = "".join(f"\\yourbadge{{{verdict}}}" for verdict in yours.verdict)
+            for _, row in (others if len(others) else yours[yours.verdict != "inconclusive"]).iterrows():
+                lines.append(" & ".join([*cells, *_finding_cells(row), mark]) + r" \\")
+                cells, mark = ["", ""], ""
     return "\n".join(lines)

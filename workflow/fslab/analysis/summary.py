@@ -1,4 +1,4 @@
-"""All studies together, as the summary notebook drives it: the scorecard, the runs, and "Your run"."""
+"""All studies together, as the summary notebook drives it: the scorecard and "Your run"."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from fslab.analysis import artifact, display, latex, scorecard, style
+from fslab.analysis import display, latex, scorecard, style
 from fslab.analysis.article import Quantity, Value, value_lines
 from fslab.analysis.choice import is_reference, reference_runs, require_runs
 from fslab.analysis.claims import EVIDENCE, published
@@ -129,12 +129,8 @@ class Summary:
     def _definitions(self, output: Path) -> Iterable[str]:
         yield from value_lines(self._values | {"yours": Value(self._announcement())}, "summary.")
         yield from value_lines({f"{study}.title": published(study)["title"] for study in STUDIES})
-        floats = {key: runs for export in self._exports.values() for key, runs in export.floats.items()}
-        kept = [run for run in self.text_runs if is_reference(run.name)]
         bodies = {
             "scorecard": scorecard.scorecard_rows(self.scorecard, self.studies),
-            "artifact": artifact.artifact_text(kept, artifact.keys_by_run(floats)),
-            "gaps": artifact.gaps_text(artifact.gaps(kept, self.studies)),
             "your-run": pages.pages(self.reports, output),
         }
         yield from (latex.define(f"summary.{key}", body) for key, body in bodies.items())

@@ -83,8 +83,7 @@ QUESTIONS = (
     Question(
         "Do a sparse bundle's bands by themselves make writing much faster?",
         bands_alone,
-        POSTS_LEAD,
-        True,
+        f"{POSTS_LEAD}, on a Mac",
         timed_in=("banding",),
     ),
     Question(
