@@ -35,7 +35,7 @@ def of_tracing(condition: Condition, files: Sequence[File], bystanders: int) -> 
 def of_pacing(files: Sequence[File], forms: int, rates: Sequence[int]) -> tuple[float, int]:
     """The same for reading every form at every rate."""
     stored = forms * total_bytes(files)
-    return 1 + stored / 60e6 + sum(0.3 + stored / 1e9 + 0.6 * stored / rate for rate in rates), stored
+    return 1 + stored / 60e6 + sum(0.3 + stored / 500e6 + 0.6 * stored / rate for rate in rates), stored
 
 
 def codec_seconds(files: Sequence[File]) -> float:
