@@ -99,7 +99,7 @@ def answers(study: str, run: Run, parameters: Any) -> Iterator[Answer]:
             references = (load(name) for name in names if name in folders)
             ours = (reply for each in references for reply in _replies(question, study, each, parameters))
             paper = next(ours, Reply(None, "", ""))
-            beside = {"paper": paper.figure, "paper_holds": paper.holds}
+            beside: dict[str, Any] = {"paper": paper.figure, "paper_holds": paper.holds}
             beside |= {"post": question.post, "post_holds": question.post_holds}
             yield from (Answer(**vars(reply) | beside, question=question.text) for reply in replies)
 
