@@ -248,13 +248,11 @@ class Study:
             yield f"\\setfloat{{{self.name}.{key}}}{{{kept.kind}}}{{{kept.body}}}\n"
 
     def _export(self) -> Export:
-        # With no run of the reader's, the terminal gives the advice of the run that leads the text.
-        reported = self.runs.own or self.runs.text[:1]
         return Export(
             text_runs=[run.name for run in self.runs.text],
             floats={f"{self.name}.{key}": kept.runs for key, kept in self._floats.items()},
             checks=self._states(),
-            reports={run.name: study_report(self.name, run, self.parameters) for run in reported},
+            reports={run.name: study_report(self.name, run, self.parameters) for run in self.runs.own},
         )
 
     def export(self, output: str | os.PathLike[str] | None) -> None:

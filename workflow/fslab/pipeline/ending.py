@@ -28,7 +28,7 @@ def marked_sentences(checks: Mapping[str, str]) -> Iterator[str]:
 
 
 def _advice(exports: dict[str, Export], current: Path | None) -> Iterator[str]:
-    """The report on the current run, or without one, on the runs that the notebooks reported."""
+    """The report on the current run, or without one, on the reader's kept runs."""
     names = (
         [CURRENT] if current else list(dict.fromkeys(name for e in exports.values() for name in e.reports))
     )
