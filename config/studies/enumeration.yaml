@@ -298,7 +298,8 @@ scales:
       cycles: 2
       repetitions: 1
       marks: []
-    workloads: {<<: *workloads, names: [post, mail], files: 20000, repetitions: 1, marks: []}
+    # With half these files, one variant of the modelled drive caches most of APFS's metadata, and hides the gap.
+    workloads: {<<: *workloads, names: [post, mail], files: 40000, repetitions: 1, marks: []}
     timed: {files: 4000, repetitions: 7, marks: [], variants: [], fresh_copy: false}
   full:
     <<: *common

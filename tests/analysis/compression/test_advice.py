@@ -130,7 +130,7 @@ def test_a_measured_break_even_speed_is_given_in_place_of_the_formulas(tmp_path)
     (predicted,) = answers(made_up_run(tmp_path, True, ["rates"]))
     assert predicted.figure == "240 to 400 MB/s with zlib-5" and "should break even" in predicted.meaning
     measured = answers(load_run(ROOT / "data/runs/linux-codecs", "current"))[0]
-    assert measured.holds and measured.meaning.startswith("is where it breaks even")
+    assert measured.holds and measured.meaning.startswith("is the disk speed that breaks even")
 
 
 def test_a_real_smoke_run_is_reported_whole():

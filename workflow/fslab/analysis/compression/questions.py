@@ -63,7 +63,7 @@ def _measured_break_even(reads: pd.DataFrame, confidence: float) -> Reply:
     speeds = [f"{paced.in_words(codecs[name], confidence)} with {name}" for name in (slowest, *others)]
     holds = paced.break_even(codecs[slowest], confidence).above(HARD_DISK_RATE)
     further = "".join(f", and {speed}" for speed in speeds[1:])
-    return Reply(holds, speeds[0], f"is where it breaks even{further}")
+    return Reply(holds, speeds[0], f"is the disk speed that breaks even{further}")
 
 
 def from_a_hard_disk(run: Run, parameters: Parameters) -> Iterator[Reply]:
@@ -77,7 +77,7 @@ def from_a_hard_disk(run: Run, parameters: Parameters) -> Iterator[Reply]:
         low, high = rates.break_even[codec].value, rates.decode[codec].value
         holds = True if low > HARD_DISK_RATE else False if high < HARD_DISK_RATE else None
         figure = f"{latex.rough(low / 1e6)} to {latex.rough(high / 1e6)} MB/s with {codec}"
-        yield Reply(holds, figure, "is where it should break even, by its decoder's speed on one core")
+        yield Reply(holds, figure, "is the disk speed that should break even (predicted)")
 
 
 QUESTIONS = (
@@ -87,7 +87,13 @@ QUESTIONS = (
         f"{latex.rough(post.PLAIN.seconds / post.COMPRESSED.seconds)}× as fast",
         True,
         timed_in=("paced", "rates"),
+        led_by="linux-codecs",
     ),
-    Question("Does it load a quarter faster from this disk?", on_each_disk, timed_in=("timed",)),
+    Question(
+        "Does it load a quarter faster from this disk?",
+        on_each_disk,
+        timed_in=("timed",),
+        led_by="linux-codecs",
+    ),
     Question("Do your own files load a quarter faster when compressed?", of_own_files, timed_in=("timed",)),
 )

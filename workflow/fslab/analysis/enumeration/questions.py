@@ -109,6 +109,7 @@ QUESTIONS = (
         in_name_order,
         POSTS_RATIO,
         True,
+        led_by="linux-workloads",
     ),
     Question("Is the gap far smaller if files arrive in many folders, as mail does?", as_mail_arrives),
     Question("On a hard disk, is APFS far slower than HFS+ after your own history?", own_history),

@@ -62,7 +62,7 @@ def layout(run: Run, _parameters: Parameters) -> Iterator[Reply]:
         advice = "RAIDZ2 holds more of this mail, but serves far fewer reads at once than mirrors."
         if not holds:
             advice = "Use mirrors, which also serve more reads at once"
-            larger = f", unless messages average over {latex.rough(turn / 1e3)} KB"
+            larger = f", unless messages average over about {turn / 1e3:.0f} KB"
             advice += ("" if math.isnan(turn) else larger) + "."
         if run.table("mail_map").corpus.iloc[0] != "own":
             advice += " For your own mail, run `fslab zfs PATH`."

@@ -96,7 +96,8 @@ def answers(study: str, run: Run, parameters: Any) -> Iterator[Answer]:
     load = cache(lambda name: load_run(folders[name], name))
     for question in ANALYSES[study].questions:
         if replies := _replies(question, study, run, parameters):
-            references = (load(name) for name in names if name in folders)
+            in_order = sorted(names, key=question.led_by.__ne__)
+            references = (load(name) for name in in_order if name in folders)
             ours = (reply for each in references for reply in _replies(question, study, each, parameters))
             paper = next(ours, Reply(None, "", ""))
             beside: dict[str, Any] = {"paper": paper.figure, "paper_holds": paper.holds}

@@ -101,6 +101,7 @@ class Question:
     post: str = ""  # the post's figure, if it has one
     post_holds: bool | None = None
     timed_in: Sequence[str] = ()  # the units whose times it rests on
+    led_by: str = ""  # the reference run to try first for the paper's figure
 
 
 @dataclass(frozen=True)
