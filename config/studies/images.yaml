@@ -124,7 +124,7 @@ scales:
     space: {largest: 8MB, copies: 10, repetitions: 3}
     streaming: {size: 64MB, threads: [], repetitions: 7}
     bands: {size: 64MB, band_sizes: [2MiB, 8MiB, 16MiB], capacities: [1GB, 4GB], repetitions: 7}
-    banding: {size: 128MB, repetitions: 7}
+    banding: {size: 128MB, repetitions: 21}
     paced: {size: 16MB, rates: [20MB, 160MB], repetitions: 7}
   full:
     apple_filesystems: [apfs]

@@ -29,16 +29,10 @@ def _workloads(run: Run, model: data.Model) -> Section:
         cell = (workloads.LABELS[name], f"{system}, {stage}")
         jumps.append(Measure(*cell, over_seeds(own.jumping)))
         seconds.append(Measure(*cell, spanning(own.set_index(["disk", "repetition"]).seconds)))
+    size, evidence = f"trees of up to {rows.files.max():,} files", rows.evidence.iloc[0]
     tables = [
-        Table(
-            "Jumps under each workload",
-            "for 1,000 files",
-            rows.evidence.iloc[0],
-            jumps,
-            rows="Workload",
-            plot=True,
-        ),
-        Table(f"Each workload on a {model.label}", "s", "modelled", seconds, rows="Workload"),
+        Table("Jumps under each workload", "for 1,000 files", evidence, jumps, size, "Workload", plot=True),
+        Table(f"Each workload on a {model.label}", "s", "modelled", seconds, size, "Workload"),
     ]
     return Section("", tables)
 

@@ -15,8 +15,9 @@ from fslab.analysis.stats import Estimate
 CONFIDENCE = 0.95
 # A size or a count has no noise, so a change counts from this factor on.
 LEAST_EXACT_CHANGE = 1.01
-# Repetitions share a day, and so hide the drift between runs. A timing must move by more than this factor.
-DRIFT = 1.25
+# Repetitions share a few minutes, and so hide the drift between runs. On our virtual machine that reached
+# this factor with nothing changed, so a timing must move by more.
+DRIFT = 1.5
 
 
 @dataclass(frozen=True)
