@@ -1,6 +1,6 @@
 # Your settings. Each can also be given as `./run --config KEY=VALUE`. docs/config.md has the details.
 
-# smoke (for tests), default (about 20 minutes) or full (the posts' own sizes; ask `fslab doctor` first).
+# smoke (for tests), default (under 10 minutes on Linux) or full (the posts' own sizes; ask `fslab doctor` first).
 scale: default
 
 # All the studies run, unless you name some.
