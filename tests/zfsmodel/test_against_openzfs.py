@@ -13,7 +13,7 @@ import pytest
 from typer.testing import CliRunner
 
 from fslab.cli import app
-from fslab.commands.zfs import command
+from fslab.commands.zfs import command, recipe
 from fslab.hosts import native
 from fslab.hosts.guest import Guest, unavailable
 from fslab.zfsmodel.pool import inspect
@@ -203,6 +203,19 @@ def test_the_printed_commands_give_the_printed_space(guest, shell, advice_there,
     assert shell("zfs get -Ho value compression tank/files") == "lz4\n"
     assert row["used_bytes"] == pytest.approx(used(shell, "tank/NEW"), rel=0.02)
     assert row["used_bytes"] < 0.8 * before
+
+
+def test_the_copy_that_is_printed_for_freebsd_and_macos_writes_the_files_anew(guest, shell, tmp_path):
+    """Their tar is libarchive's, so that runs here in place of GNU's."""
+    for number in range(20):
+        (tmp_path / f"it's {number}").write_bytes(b"one two " * 50_000)
+    make_pool(shell)
+    unpack(guest, shell, tmp_path, ["compression=off"])
+    shell("zfs create -o compression=lz4 tank/NEW")
+    printed = recipe._copy(recipe.Source(["/tank/files"], "freebsd", False, None, False), "/tank/NEW")
+    shell(f'{bring(guest.folder, "bsdtar")}tar() {{ bsdtar "$@"; }}\n{printed}')
+    shell("diff -r /tank/files /tank/NEW/files")
+    assert used(shell, "tank/NEW") < 0.2 * used(shell)
 
 
 @pytest.mark.parametrize(

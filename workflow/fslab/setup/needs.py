@@ -35,7 +35,7 @@ ROOT_VOLUMES = {
 ALL_VOLUMES = frozenset[str]().union(*ROOT_VOLUMES.values())
 TESTS = frozenset(
     {"dovecot-core", "git", "locales", "ncdu", "poppler-utils", "procps", "sudo", "tcsh"}
-    | {"openssh-server", "openssh-client"}
+    | {"libarchive-tools", "openssh-server", "openssh-client"}
 )
 PEERS = frozenset({"bfs", "cpio", "fd-find", "fio", "lz4", "time", "zstd"})
 
