@@ -1,5 +1,5 @@
 # The one environment. pyproject.toml names the same Python packages for pip.
-# ./run adds the exact versions from locks/: see docs/environment.md.
+# ./run adds the exact versions from locks/: see docs/setup.md.
 name: fslab
 channels:
   - conda-forge

@@ -1,4 +1,4 @@
-"""Write locks/ from the conda environment that runs this, on Linux x86-64. See docs/environment.md."""
+"""Write locks/ from the conda environment that runs this, on Linux x86-64. See docs/setup.md."""
 
 import importlib.metadata
 import json
@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-HEADER = "# Written by scripts/lock.py: see docs/environment.md.\n"
+HEADER = "# Written by scripts/lock.py: see docs/setup.md.\n"
 
 
 def conda_packages() -> list[str]:

@@ -1,8 +1,8 @@
-"""Print the summary page of the `macOS and FreeBSD` workflow: platform_summary.py MANUAL FOLDER.
+"""Print the summary page of the `macOS and FreeBSD` workflow: platform_summary.py MANUAL SYSTEM FOLDER.
 
-MANUAL is the page whose table of unconfirmed assumptions names a test or a step for each. FOLDER holds
-pytest's junit.xml and each step's STEP.log, and $STEPS is GitHub's `steps` context. It needs only Python,
-since it must work after set-up has failed.
+MANUAL is the page whose table under "Unconfirmed assumptions on SYSTEM" names a test or a step for each.
+FOLDER holds pytest's junit.xml and each step's STEP.log, and $STEPS is GitHub's `steps` context. It needs
+only Python, since it must work after set-up has failed.
 """
 
 import html
@@ -27,9 +27,10 @@ class Outcome(NamedTuple):
     output: str
 
 
-def assumptions(manual: str) -> list[tuple[str, str]]:
+def assumptions(manual: str, system: str) -> list[tuple[str, str]]:
     """Each assumption, with the name of its check, or with nothing if it has none."""
-    section = manual.partition("## Unconfirmed assumptions")[2].partition("\n## ")[0]
+    heading = f"# Unconfirmed assumptions on {system}\n"
+    section = re.split(heading, manual, flags=re.IGNORECASE)[1].partition("\n#")[0]
     rows = [line.strip("| ").split(" | ") for line in section.splitlines() if line.startswith("|")]
     return [(row[0], "".join(re.findall(r"`(\w+)`", row[-1]))) for row in rows[2:]]
 
@@ -54,9 +55,9 @@ def of_steps(steps: dict[str, dict[str, str]], folder: Path) -> list[Outcome]:
     return found
 
 
-def page(manual: str, outcomes: list[Outcome]) -> str:
+def page(manual: str, system: str, outcomes: list[Outcome]) -> str:
     lines = ["| Assumption | Check | Result |", "|---|---|---|"]
-    for assumption, check in assumptions(manual):
+    for assumption, check in assumptions(manual, system):
         verdicts = [outcome.verdict for outcome in outcomes if outcome.check == check]
         verdict = next((each for each in (FAILED, HELD) if each in verdicts), NOT_TRIED)
         if 0 < verdicts.count(verdict) < len(verdicts):
@@ -74,6 +75,6 @@ def page(manual: str, outcomes: list[Outcome]) -> str:
 
 
 if __name__ == "__main__":
-    manual, folder = map(Path, sys.argv[1:])
+    manual, system, folder = Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3])
     steps = json.loads(os.environ["STEPS"])
-    print(page(manual.read_text(), of_tests(folder / "junit.xml") + of_steps(steps, folder)))
+    print(page(manual.read_text(), system, of_tests(folder / "junit.xml") + of_steps(steps, folder)))

@@ -62,7 +62,7 @@ jobs:
         if: ${{ !cancelled() }}
         env:
           STEPS: ${{ toJSON(steps) }}
-        run: python3 scripts/platform_summary.py docs/macos.md checks >>"$GITHUB_STEP_SUMMARY"
+        run: python3 scripts/platform_summary.py docs/setup.md macos checks >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -143,7 +143,7 @@ jobs:
         if: ${{ !cancelled() }}
         env:
           STEPS: ${{ toJSON(steps) }}
-        run: python3 scripts/platform_summary.py docs/freebsd.md checks >>"$GITHUB_STEP_SUMMARY"
+        run: python3 scripts/platform_summary.py docs/setup.md freebsd checks >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

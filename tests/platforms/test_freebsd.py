@@ -1,4 +1,4 @@
-"""The unconfirmed assumptions of docs/freebsd.md, tried on a disposable FreeBSD machine.
+"""The unconfirmed assumptions about FreeBSD in docs/setup.md, tried on a disposable FreeBSD machine.
 
 $FSLAB_TEST_FREEBSD is root's ssh destination there. The user `bench` has rights in `tank/bench`, as the
 workflow sets up. Without it, some of these run on the stand-ins, which shows only that the tests work.
@@ -146,9 +146,8 @@ def test_holes(login):
 
 @needs_freebsd
 def test_packages():
-    ports = re.search(r"^pkg install (lang/.*)", (ROOT / "docs/freebsd.md").read_text(), re.MULTILINE)[
-        1
-    ].split()
+    manual = (ROOT / "docs/setup.md").read_text()
+    ports = re.search(r"^pkg install (lang/.*)", manual, re.MULTILINE)[1].split()
     with connect(MACHINE) as host:
         host.run(["pkg", "update"])
         assert set(ports) - set(host.run(["pkg", "rquery", "-a", "%o"]).stdout.split()) == set()

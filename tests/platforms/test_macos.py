@@ -1,4 +1,4 @@
-"""The unconfirmed assumptions of docs/macos.md, tried on Apple's own tools.
+"""The unconfirmed assumptions about macOS in docs/setup.md, tried on Apple's own tools.
 
 On Linux most of these run on the stand-ins, which shows only that the tests themselves work.
 """

@@ -16,7 +16,7 @@ from fslab.volumes.zfs.dataset import RIGHTS
 SCRIPT = ROOT / "scripts/platform_summary.py"
 
 MANUAL = """
-## Unconfirmed assumptions
+### Unconfirmed assumptions on macOS
 
 | Assumption | If it is wrong | Check |
 |---|---|---|
@@ -27,7 +27,7 @@ MANUAL = """
 | It installs. | Harm. | the step `setup` |
 | E holds. | `Harm`. | none: it needs a disk |
 
-## Another table
+### Unconfirmed assumptions on FreeBSD
 
 | Not | an | assumption |
 """
@@ -45,7 +45,7 @@ def test_d(no_such_fixture): pass
 def summary(folder, setup):
     (folder / "manual.md").write_text(MANUAL)
     steps = {"STEPS": json.dumps({"setup": {"outcome": setup}})}
-    argv = [sys.executable, "-S", SCRIPT, folder / "manual.md", folder]
+    argv = [sys.executable, "-S", SCRIPT, folder / "manual.md", "macos", folder]
     page = subprocess.check_output(argv, env=os.environ | steps, text=True)
     return re.findall(r"^\|.* \| (.*) \|$", page, re.MULTILINE)[1:], page
 
@@ -70,7 +70,7 @@ def test_after_a_failed_set_up_nothing_is_said_to_hold(tmp_path):
 
 @pytest.mark.parametrize("system", ["macos", "freebsd"])
 def test_the_manual_names_every_test_and_only_checks_that_exist(system):
-    rows = runpy.run_path(SCRIPT)["assumptions"]((ROOT / f"docs/{system}.md").read_text())
+    rows = runpy.run_path(SCRIPT)["assumptions"]((ROOT / "docs/setup.md").read_text(), system)
     named = {check for _, check in rows if check}
     tests = re.findall(
         r"^def (test_\w+)", (ROOT / f"tests/platforms/test_{system}.py").read_text(), re.MULTILINE
