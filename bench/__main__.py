@@ -1,4 +1,4 @@
-"""`./run bench [NAME...]`: print the table of docs/performance.md."""
+"""`./run bench [NAME...]`: print the figures of docs/performance.md, each beside its goal."""
 
 import importlib
 import pkgutil
