@@ -20,7 +20,7 @@ enum { LIST_BYTES = 30, SPILL_POINTER_BYTES = 58, HIDDEN_DNODE_BYTES = 16 };
 
 /*
  * Dnodes and block pointers hold times, addresses and checksums that cannot be known beforehand, so their
- * compressed sizes are typical values. docs/zfs-model.md says where each comes from.
+ * compressed sizes are typical values. docs/zfs-advisor.md says where each comes from.
  */
 struct habits {
     uint32_t indirect_block;

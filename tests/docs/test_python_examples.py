@@ -20,12 +20,13 @@ EXAMPLES = [
     if language == "python" and page != "article.md"
 ]
 
-# What an example prints if it had data to work on.
+# What an example that makes this call prints if it had data to work on.
 PRINTS = {
-    "disk-model.md": "seek",
-    "disk-replay.md": "apfs",
-    "guest.md": "1000 files",
-    "run-format.md": "bytes",
+    "disk.cost(": "seek",
+    "replayed_traces(": "apfs",
+    "scan.walk(": "1000 files",
+    "traces.counts(": "bytes",
+    'table("mail_sizes")': "bytes",
 }
 
 
@@ -57,4 +58,4 @@ def test_the_example_runs(page, text, folder, request):
         [sys.executable, "-c", text], cwd=folder, env=environment, capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stderr
-    assert PRINTS.get(page, "") in done.stdout
+    assert all(printed in done.stdout for call, printed in PRINTS.items() if call in text)
