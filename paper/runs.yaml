@@ -8,7 +8,6 @@ enumeration:
   - linux-ageing
   - linux-workloads
   - linux-forecast
-  - linux-apfs-million
   - linux-snapshots
   - linux-decay
   - linux-all

@@ -27,7 +27,7 @@ def test_a_section_without_data_says_so_once_and_declares_only_its_own_keys(stud
     assert r"\setval{mail.trees.limit}{2\%}" in exported
     assert r"\setmissing{mail.trees.worst}" in exported
     assert r"\setcheck{mail.trees.predicts}{unknown}" in exported
-    assert r"\setfloat{mail.trees}{}{}" in exported
+    assert r"\setfloat{mail.trees.cases}{}{}" in exported
     assert "mail.sizes" not in exported
 
 

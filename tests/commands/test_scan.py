@@ -155,7 +155,7 @@ def test_a_kept_scan_names_nothing_and_opens_in_the_report(fslab, sample, tmp_pa
         ["scan", "native", 11],
     ]
     assert not unexplained_columns(folder)
-    report = fslab("report", "mine").stdout
+    report = fslab("report", "mine", "--all").stdout
     assert "scanned volume 1 (APFS)" in report and "fslab scan IMAGE --keep NAME" in report
     assert "exists already" in fslab("scan", image, "--keep", "mine", status=2).stderr
 

@@ -54,7 +54,7 @@ def test_keys_follow_the_settings_that_shape_the_rows_and_no_others(keys):
         keys("images", studies=["images", "mail"], measure=False, study={"mail": {"split_mbox": False}})
         == usual
     )
-    larger = {name: key for name, key in keys("images", scale="default").items() if name in usual}
+    larger = {name: key for name, key in keys("images", scale="full").items() if name in usual}
     assert changed(usual, keys("images", seed=2)) == changed(usual, larger) == set(usual)
 
 
@@ -103,7 +103,7 @@ def test_a_codec_library_counts_where_codecs_are_loaded(keys, monkeypatch, tmp_p
 def test_the_libraries_in_the_key_are_those_that_a_program_loads(plain_programs):
     argv = [plain_programs.path("fs-sample"), "rate", "--codec=zlib", __file__]
     log = subprocess.run(argv, env={"LD_DEBUG": "libs"}, capture_output=True, text=True, check=True).stderr
-    loaded = re.findall(r"calling init: (\S+/lib(?:z|lz4|zstd|lzma)\.so\S*)", log)
+    loaded = re.findall(r"calling init: (\S+/lib(?:z|lz4|zstd|lzma|lzo2)\.so\S*)", log)
     assert loaded
     host = LocalHost()
     sums = [os.path.basename(path) + " " + host.sh('cksum <"$1"', path).stdout.strip() for path in loaded]

@@ -85,7 +85,7 @@ def test_busy_loops_beside_a_timed_step_are_seen_and_kept_with_its_rows(site, tm
     run = load_run(tmp_path / "run", "current")
     assert disturbed("mail", run, ["trial"])
     assert run.table(next(iter(run.info["tables"]))).free_cpu.between(0.01, 0.79).all()
-    assert "other work disturbed its timings" in capsys.readouterr().err
+    assert "other work is disturbing its timings" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("stand_ins", "system"), [("mac", "darwin"), ("freebsd", "freebsd")])

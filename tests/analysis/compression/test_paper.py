@@ -42,7 +42,7 @@ def test_a_sentence_is_marked_when_the_data_reverses_it(typeset, tmp_path, capsy
     text = typeset()
     assert (f"needs an extra seek {FALSE}" in text) is not as_posted
     assert (f"files that we traced gain {FALSE}" in text) is not as_posted
-    assert "measurements on macOS" in text and "Linux" not in text
+    assert "Apple’s drivers wrote these volumes" in text and "Linux" not in text
     shown = capsys.readouterr().out
     assert f"{'1' if as_posted else '−1'} (compression.hfsplus.text.seeks)" in shown
     assert f"? {'yes' if as_posted else 'no'} (compression.hfsplus.explanation)" in shown

@@ -58,8 +58,11 @@ def test_the_shortest_stretch_ignores_the_farthest_tenth():
 
 
 def test_the_samples_stand_for_the_whole_traces_of_the_reference_run():
-    (run,) = (run for run in load_runs() if run.name == "linux-apfs-million")
-    rows, drive = data.traced(run), data.Model().disks()["nominal"]
+    (run,) = load_runs(names=["linux-enumeration"])
+    rows, drive = (
+        data.traced(run).query("experiment == 'ageing' and system == 'APFS'"),
+        data.Model().disks()["nominal"],
+    )
     trace = data.decode(rows[rows.cycle == rows.cycle.max()].trace.iloc[0])
     for changed in (trace, cause.in_address_order(trace), cause.in_clusters(trace)):
         sampled = disk.sampled_cost(changed, drive, size=cause.SAMPLE).seconds

@@ -96,7 +96,7 @@ def test_a_lone_volume_reaches_the_figure_and_the_report(typeset, tmp_path):
 def test_the_model_is_shown_beside_real_drives(typeset, tmp_path):
     shutil.copytree(ROOT / "data/runs/drive-validation", tmp_path / "kept/drive-validation")
     text = typeset()
-    assert "within a tenth on each of them (Figure" in text and "sequential read 6,962" in text
+    assert "within a tenth on each of them." in text and "sequential read 6,962" in text
     assert set(exported(tmp_path)["floats"]) == {"enumeration.validation", "enumeration.errors"}
 
 

@@ -115,6 +115,7 @@ def load(*layers: Mapping[str, Any]) -> Config:
         settings = merge(settings, layer)
     scale = validated({"scale": settings["scale"]}, rules)["scale"]
     resolved = validated(merge({"study": scale_settings(scale)}, settings), rules)
-    config = Config(**resolved, given=sorted(key for key, _ in dotted(settings["study"], "study")))
+    given, known = (dict(dotted(each["study"], "study")).keys() for each in (settings, resolved))
+    config = Config(**resolved, given=sorted(given & known))
     _require_agreement(config)
     return config

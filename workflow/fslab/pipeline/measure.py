@@ -52,6 +52,7 @@ class Measurement:
         self.software: str | None = None  # what was installed when a step first found something missing
         self.gaps: dict[str, dict[str, str]] = {}  # for each volume that is not ok: status, reason, detail
         self.free_cpu: float | None = None  # at the last look
+        self.warned = False
 
     def _skip(self, label: str, reason: str) -> None:
         public = public_reason(reason, self.site, self.planned.unit.private)
@@ -104,6 +105,7 @@ class Measurement:
                     self.site.require_locks()
                     progress.starting(self.planned.title, f"{step.label}, {step.name}")
                     self._attempt(step)
+                    self._warn_if_disturbed()
                 progress.advance(self.planned.wall_seconds(step.seconds))
                 if guard.interrupted():
                     raise KeyboardInterrupt
@@ -112,13 +114,16 @@ class Measurement:
 
     def _record_conditions(self, described: list[dict[str, Any]]) -> None:
         self.checkpoint.add_conditions(described, machine.conditions(self.site.host))
+        self._warn_if_disturbed()
 
     def _warn_if_disturbed(self) -> None:
-        if self.planned.job:
+        """Say it once, and as early as it shows, so that the user can still stop the other work."""
+        if self.planned.job or self.warned:
             return
         free = [row["values"].get("free_cpu", 1) for step in self.checkpoint.steps for row in step["rows"]]
         if crowded(free) or overloaded(self.checkpoint.conditions, self.site.host.facts.cores):
-            say(f"{self.planned.title}: other work disturbed its timings, so they give no verdict.\n{CURE}")
+            self.warned = True
+            say(f"{self.planned.title}: other work is disturbing its timings, which can void them.\n{CURE}")
 
     def _run_steps(self) -> None:
         site = self.site
@@ -134,7 +139,6 @@ class Measurement:
                 self._record_conditions(described)
             raise
         self._record_conditions(described)
-        self._warn_if_disturbed()
         if not self.failed:
             site.discard_checkpoints()
 
