@@ -89,7 +89,7 @@ def test_the_recorded_settings_give_the_same_config_again():
             "study.mail.sized.compressions": "off,lz4",
             "study.mail.predicted.zfs_version": "2.10",
             "study.images.transfer.largest": "1GB",
-            "study.images.space.largest": "8MB",  # the scale's own, but at the default scale it asks for the unit
+            "study.images.space.largest": "8MB",  # the scale's own, which can still ask for a unit
             "study.enumeration.sweeps.churns": [],
         }
     )
