@@ -24,7 +24,7 @@ NOTICEABLE_SECONDS = 10
 WORTHWHILE_GAIN = 2
 
 # A walk with more jumps is timed from a sample of this many.
-SAMPLED_JUMPS = 200_000
+SAMPLED_JUMPS = 30_000
 
 
 @dataclass(frozen=True)
