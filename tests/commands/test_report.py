@@ -53,7 +53,7 @@ def test_a_figure_stands_beside_the_papers_and_the_posts(tmp_path):
     name_order, mail = study["answers"]
     assert (name_order["holds"], name_order["paper_holds"], name_order["post"]) == (True, True, "15 to 20×")
     assert mail["holds"] and mail["paper"] == mail["figure"]
-    assert f"Paper: {flat(name_order['paper'])}, agrees. Post: 15 to 20×, agrees." in flat(report())
+    assert f"Paper: {flat(name_order['paper'])}, also yes. Post: 15 to 20×, also yes." in flat(report())
     assert study["sections"][0]["advice"] == [name_order["advice"]]
 
 

@@ -56,7 +56,7 @@ def test_own_files_are_totalled(tmp_path):
     run = made_up_run(tmp_path, True, TIMED, own=[100_000, 900_000])
     (disk,), own = sections(run).values(), answers(run)[-1]
     assert own.holds is False and own.figure.startswith("0.6")
-    assert own.meaning == "as fast and 60% smaller with lz4, for 2 of your files"
+    assert own.meaning == "the speed and 60% smaller with lz4, for 2 of your files"
     assert cells(disk, "Space stored on ZFS")["your 2 files, in all", "lz4"].estimate.value == 400
     total = cells(disk, "Cold read time on ZFS")["your 2 files, in all", "plain"]
     assert total.estimate.value == pytest.approx(1000 * (2e-4 + 1e6 / 1e9), rel=0.02)
@@ -85,7 +85,7 @@ def test_an_own_file_with_a_warm_read_is_in_no_total_time(tmp_path):
 def test_a_mac_is_advised_from_its_own_volume(tmp_path):
     run = made_up_run(tmp_path, False, TIMED, system="darwin")
     disk = sections(run)["scratch 1"]
-    assert answers(run)[0].meaning == "as fast and 60% smaller, with ditto on scratch volume"
+    assert answers(run)[0].meaning == "the speed and 60% smaller, with ditto on scratch volume"
     gain = cells(disk, "Speed-up of a cold read on scratch volume")["text, 5,168,509 B", "ditto"]
     assert gain.estimate.value == pytest.approx(1 / (0.5 * 0.8), rel=0.03)
     assert "ditto left 2 of 6 files uncompressed" in words(disk)
@@ -128,9 +128,11 @@ def test_a_run_with_one_table_is_reported(tmp_path, table, disks):
 
 def test_a_measured_break_even_speed_is_given_in_place_of_the_formulas(tmp_path):
     (predicted,) = answers(made_up_run(tmp_path, True, ["rates"]))
-    assert predicted.figure == "240 to 400 MB/s with zlib-5" and "should break even" in predicted.meaning
+    assert (
+        predicted.figure == "up to between 240 and 400 MB/s with zlib-5" and "predicted" in predicted.meaning
+    )
     measured = answers(load_run(ROOT / "data/runs/linux-codecs", "current"))[0]
-    assert measured.holds and measured.meaning.startswith("is the disk speed that breaks even")
+    assert measured.holds and measured.meaning.endswith("(measured)")
 
 
 def test_a_real_smoke_run_is_reported_whole():

@@ -56,7 +56,7 @@ def test_a_mac_is_told_to_keep_apfs_only_if_it_is_the_slower(sections, apfs, hfs
     traces = made.traced(apfs, hfs, evidence="native")
     timed, traced = sections(system="darwin", walks=walks, writes=walks, traces=traces)
     assert timed.disk == "Big disk"
-    assert ["Keep backups on APFS" in " ".join(each.advice) for each in (timed, traced)] == [slower] * 2
+    assert ["keep backups on APFS" in " ".join(each.advice) for each in (timed, traced)] == [slower] * 2
     assert [table.evidence for table in traced.tables] == ["native", "modelled"]
     assert cells(traced.tables[0])["cycle 20", "APFS"].estimate.value == apfs(20)
     assert ("2,000 files, cycle 2", "HFS+") in cells(traced.tables[1])
@@ -94,7 +94,7 @@ def test_replayed_times_stand_beside_modelled_ones_for_each_disk(sections):
     walks = made.timed({"zfs": flat, "ufs": flat})
     hard, ssd = sections(walks=walks, writes=walks, replays=made.replayed() + made.replayed("Fast", "ssd"))
     assert (hard.disk, ssd.disk) == ("Big disk", "Fast")
-    assert "Keep backups on APFS" in " ".join(hard.advice)
+    assert "keep backups on APFS" in " ".join(hard.advice)
     assert not ssd.advice and "say nothing of hard disks" in ssd.notes[-1]
     times, on_ssd = cells(hard.tables[-1]), cells(ssd.tables[-1])
     assert times["APFS, cycle 20", "Replayed"].estimate.value == pytest.approx(20, rel=0.01)

@@ -40,7 +40,7 @@ def test_a_mac_is_told_the_format_the_gain_and_the_command(tmp_path):
     run = made_up_run(tmp_path, AS_POSTED, noise=1e-7)
     section, (plain, encrypted, bands) = only_section(run), answers(run)
     # The harmonic means of writing and reading are 4.945 for UDSB and 2.095 for UDSP.
-    assert plain == "Yes, on scratch 1: 2.4× as fast as UDSP. Post: 4.8× a flat image, agrees."
+    assert plain == "Yes, on scratch 1: 2.4× as fast as UDSP. Post: 4.8× a flat image, also yes."
     assert "as fast as UDRW AES" in encrypted
     assert bands.startswith("Yes, on scratch 1: 16 MiB is the best size, and streams at least 1.36× as fast.")
     assert words(section).startswith("Use UDSB (a sparse bundle)")

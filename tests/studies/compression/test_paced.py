@@ -86,7 +86,9 @@ def test_the_crossing_is_found_where_it_was_put(tmp_path, overlap, speed):
     assert paced.break_even(reads, 0.95).value == pytest.approx(speed, rel=0.01)
 
 
-@pytest.mark.parametrize(("rates", "speed", "word"), [((25, 50), math.inf, "over"), ((400, 800), 0, "under")])
+@pytest.mark.parametrize(
+    ("rates", "speed", "word"), [((25, 50), math.inf, "at least"), ((400, 800), 0, "less than")]
+)
 def test_no_crossing_is_made_up_outside_the_speeds_that_were_tried(tmp_path, rates, speed, word):
     reads = text_file(tmp_path, rates, overlap=True)
     assert paced.break_even(reads, 0.95).value == speed

@@ -58,7 +58,9 @@ def break_even(reads: pd.DataFrame, confidence: float) -> Estimate:
 def in_words(reads: pd.DataFrame, confidence: float) -> str:
     """That speed to two figures, or the end of the speeds that were tried."""
     speeds, found = reads.groupby("rate").speed.median(), break_even(reads, confidence).value
-    word, speed = {0: ("under", speeds.min()), math.inf: ("over", speeds.max())}.get(found, ("about", found))
+    word, speed = {0: ("less than", speeds.min()), math.inf: ("at least", speeds.max())}.get(
+        found, ("about", found)
+    )
     return f"{word} {latex.with_unit(latex.rough(speed / 1e6), 'MB/s')}"
 
 

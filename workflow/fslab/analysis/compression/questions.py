@@ -34,7 +34,7 @@ def on_each_disk(run: Run, parameters: Parameters) -> Iterator[Reply]:
         file = data.largest(lead.copies, "text")
         for method, gain in list(lead.gains(file, parameters.confidence).items())[:1]:
             holds, saved = gain.above(WORTHWHILE_GAIN), text.percent(data.saving(lead.copies, file, method))
-            advice, command = "" if holds is None else "Compress here only to save space.", ""
+            advice, command = "" if holds is None else "On this disk, compress only to save space.", ""
             if holds:
                 writing = data.cost(lead.copies, file, "write_seconds", parameters.confidence, method)
                 advice = (
@@ -42,7 +42,7 @@ def on_each_disk(run: Run, parameters: Parameters) -> Iterator[Reply]:
                     f"{latex.rough(writing.value)}× as long, and existing files stay as they are."
                 )
                 command = _command(lead.about("filesystem"), method)
-            meaning = f"as fast and {saved} smaller, with {method} on {lead.about('volume')}"
+            meaning = f"the speed and {saved} smaller, with {method} on {lead.about('volume')}"
             yield Reply(holds, text.interval(gain, "×", 2), meaning, disk, advice, command)
 
 
@@ -53,7 +53,7 @@ def of_own_files(run: Run, parameters: Parameters) -> Iterator[Reply]:
         gains = TimedVolume(stored, reads).gains(OWN, parameters.confidence) if len(reads) else {}
         for method, gain in list(gains.items())[:1]:
             saved, count = text.percent(data.saving(stored, OWN, method)), reads.files.iloc[0]
-            meaning = f"as fast and {saved} smaller with {method}, for {count} of your files"
+            meaning = f"the speed and {saved} smaller with {method}, for {count} of your files"
             yield Reply(gain.above(WORTHWHILE_GAIN), text.interval(gain, "×", 2), meaning, disk)
 
 
@@ -62,8 +62,8 @@ def _measured_break_even(reads: pd.DataFrame, confidence: float) -> Reply:
     slowest, *others = sorted(codecs, key=lambda name: paced.break_even(codecs[name], confidence).value)
     speeds = [f"{paced.in_words(codecs[name], confidence)} with {name}" for name in (slowest, *others)]
     holds = paced.break_even(codecs[slowest], confidence).above(HARD_DISK_RATE)
-    further = "".join(f", and {speed}" for speed in speeds[1:])
-    return Reply(holds, speeds[0], f"is the disk speed that breaks even{further}")
+    further = "".join(f"and {speed} " for speed in speeds[1:])
+    return Reply(holds, f"up to {speeds[0]}", f"{further}(measured)")
 
 
 def from_a_hard_disk(run: Run, parameters: Parameters) -> Iterator[Reply]:
@@ -76,15 +76,15 @@ def from_a_hard_disk(run: Run, parameters: Parameters) -> Iterator[Reply]:
     for codec in [name for name in (usual, data.ZLIB) if name in rates.index][:1]:
         low, high = rates.break_even[codec].value, rates.decode[codec].value
         holds = True if low > HARD_DISK_RATE else False if high < HARD_DISK_RATE else None
-        figure = f"{latex.rough(low / 1e6)} to {latex.rough(high / 1e6)} MB/s with {codec}"
-        yield Reply(holds, figure, "is the disk speed that should break even (predicted)")
+        figure = f"up to between {latex.rough(low / 1e6)} and {latex.rough(high / 1e6)} MB/s with {codec}"
+        yield Reply(holds, figure, "(predicted)")
 
 
 QUESTIONS = (
     Question(
-        "Does compressed text load faster from a hard disk, at 200 MB/s?",
+        "Does compressed text load faster from disks as fast as a hard disk, 200 MB/s?",
         from_a_hard_disk,
-        f"{latex.rough(post.PLAIN.seconds / post.COMPRESSED.seconds)}× as fast",
+        f"{latex.rough(post.PLAIN.seconds / post.COMPRESSED.seconds)}× on a hard disk",
         True,
         timed_in=("paced", "rates"),
         led_by="linux-codecs",

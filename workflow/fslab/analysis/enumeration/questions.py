@@ -18,8 +18,8 @@ MUCH_SLOWER = 2
 NOTICEABLE_SECONDS = 60
 
 KEEP_APFS = (
-    "Keep backups on APFS, and use an SSD or allow the time. HFS+ has no snapshots, and Apple is withdrawing "
-    "its encryption."
+    "Even so, keep backups on APFS: HFS+ has no snapshots, and Apple is withdrawing its encryption. Use an "
+    "SSD, or allow the time."
 )
 
 
@@ -54,7 +54,8 @@ def as_mail_arrives(run: Run, parameters: Parameters) -> Iterator[Reply]:
     named, mail = (_aged(run, name, parameters) for name in ("post", "mail"))
     if len(named) and len(mail):
         holds = spanning(named / mail).above(MUCH_SLOWER)
-        yield Reply(holds, text.interval(spanning(mail), "×", 2), f"as long ({_modelled(parameters)})")
+        meaning = f"in place of {latex.rough(spanning(named).value)}× ({_modelled(parameters)})"
+        yield Reply(holds, text.interval(spanning(mail), "×", 2), meaning)
 
 
 def own_history(run: Run, parameters: Parameters) -> Iterator[Reply]:

@@ -26,8 +26,8 @@ def setting(run: Run, parameters: Parameters) -> Iterator[Reply]:
         advice, command = "Keep lz4, OpenZFS's default.", ""
         if holds:
             advice = (
-                f"Use zstd for new mail. It takes {latex.rough(zstd.cpu / lz4.cpu)}× lz4's processor time to "
-                "write, and GRUB cannot boot from a pool that has it."
+                "Use zstd for new mail, but never in a pool that GRUB boots. Writing takes "
+                f"{latex.rough(zstd.cpu / lz4.cpu)}× lz4's processor time."
             )
             command = "zfs set compression=zstd POOL/DATASET"
         yield Reply(holds, f"{zstd.space / lz4.space:.2f}×", meaning, "", advice, command)
@@ -61,11 +61,11 @@ def layout(run: Run, _parameters: Parameters) -> Iterator[Reply]:
         meaning = f"the space, at {latex.rough(shares.index[0][1] / 1e3)} KB a message (predicted)"
         advice = "RAIDZ2 holds more of this mail, but serves far fewer reads at once than mirrors."
         if not holds:
-            advice = "Use mirrors, which also serve more reads at once"
+            advice = "Use mirrors of three, which serve more reads at once"
             larger = f", unless messages average over about {turn / 1e3:.0f} KB"
             advice += ("" if math.isnan(turn) else larger) + "."
         if run.table("mail_map").corpus.iloc[0] != "own":
-            advice += " For your own mail, run `fslab zfs PATH`."
+            advice += " `fslab zfs PATH` checks your own mail."
         yield Reply(holds, f"{shares.iloc[0]:.2f}×", meaning, "", advice)
 
 

@@ -117,8 +117,9 @@ class Answer(Reply):
     def _beside(self, source: str, figure: str, holds: bool | None) -> str:
         if not figure:
             return ""
-        unknown = holds is None or self.holds is None
-        return f" {source}: {figure}{'' if unknown else ', agrees' if holds == self.holds else ', differs'}."
+        if holds is None or self.holds is None:
+            return f" {source}: {figure}."
+        return f" {source}: {figure}, {'also' if holds == self.holds else 'but'} {'yes' if holds else 'no'}."
 
     def __str__(self) -> str:
         word = "Cannot tell" if self.holds is None else "Yes" if self.holds else "No"

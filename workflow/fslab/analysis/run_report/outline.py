@@ -10,9 +10,11 @@ from fslab.analysis.run_report.model import StudyReport
 from fslab.analysis.run_report.whole import RunReport
 from fslab.analysis.scorecard import PAPER_ORDER
 
+KEY = "Brackets hold a figure's range. “Paper” is fslab's, and “Post” the blog's."
+
 
 class Paragraph(NamedTuple):
-    kind: Literal["caution", "study", "question", "answer", "advice", "command", "closing"]
+    kind: Literal["caution", "key", "study", "question", "answer", "advice", "command", "closing"]
     text: str
 
 
@@ -47,6 +49,7 @@ def _claims(report: RunReport) -> str:
 
 def outline(report: RunReport) -> Iterator[Paragraph]:
     yield from (Paragraph("caution", caution) for caution in report.cautions)
+    yield Paragraph("key", KEY)
     for study in sorted(report.studies, key=lambda study: PAPER_ORDER.index(study.study)):
         yield from _study(study)
     yield Paragraph("closing", _claims(report))
