@@ -154,7 +154,7 @@ claims:
       write speed.
   - id: I7
     short: Streaming is disk-bound only below a knee
-    in_full: "That task is limited by the disk only below some speed, near 3 GB/s."
+    in_full: "Compressing a large file is limited by the disk only below some speed, near 3 GB/s."
     finding: "On the fastest disk it runs at {} the processor's rate."
     published: near 3 GB/s
     timed_in: [streaming, paced]

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from fslab.analysis import disk
 from fslab.analysis.choice import NoData
 from fslab.analysis.enumeration import cause, data, decay
-from fslab.analysis.enumeration.comparison import Comparison
 from fslab.analysis.runs import load_runs
 from fslab.traces import BLOCK, Trace
 
@@ -102,24 +101,3 @@ def test_trees_outside_the_fit_do_not_move_it_and_show_their_error():
 def test_trees_that_never_aged_give_no_rate():
     with pytest.raises(NoData):
         decay.fit(decayed(lambda *_: 30).query("cycle == 0"))
-
-
-def walks(new_seconds, aged_seconds):
-    rows = pd.DataFrame({"cycle": [0, 20], "layout_score": [0.4, 0], "seconds": [new_seconds, aged_seconds]})
-    rows = rows.assign(role="subject", repetition=0, disk="nominal", tree_bytes=0)
-    return Comparison(None, rows, "APFS", "HFS+", "analogue", "hard-disk", "", True, 1)
-
-
-def test_the_advice_equals_its_closed_form_where_time_is_linear_in_the_score():
-    assert decay.doubling_change(walks(100, 500), 30).value == pytest.approx(-math.log(3 / 4) / 30)
-    # The savings are a geometric series, 400 / (exp(30 x) - 1), and the copy costs one walk of 500 s.
-    assert decay.break_even_change(walks(100, 500), 30, data.Model()).value == pytest.approx(
-        math.log(1.8) / 30
-    )
-
-
-def test_a_tree_that_does_not_slow_down_gives_no_advice():
-    with pytest.raises(NoData):
-        decay.doubling_change(walks(100, 150), 30)
-    with pytest.raises(NoData):
-        decay.break_even_change(walks(100, 100), 30, data.Model())

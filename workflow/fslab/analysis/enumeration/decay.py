@@ -1,16 +1,15 @@
-"""A law for the decay of APFS's layout score, its errors on trees outside the fit, and its advice."""
+"""A law for the decay of APFS's layout score, and its errors on trees outside the fit."""
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq, minimize_scalar
+from scipy.optimize import minimize_scalar
 
 from fslab.analysis.choice import NoData
 from fslab.analysis.enumeration import data
-from fslab.analysis.enumeration.comparison import Comparison, over_variants, select
+from fslab.analysis.enumeration.comparison import select
 from fslab.analysis.stats import Estimate
 from fslab.diskmodel.drive import Floats
 from fslab.runs.reading import Run
@@ -86,54 +85,3 @@ def fit(rows: pd.DataFrame) -> Estimate:
 def half_life(rate: Estimate) -> Estimate:
     """The share of the files whose change halves the score."""
     return Estimate(math.log(2) / rate.value, math.log(2) / rate.high, math.log(2) / rate.low)
-
-
-def _walk_seconds(ageing: pd.DataFrame, changed: ArrayLike, rate: float) -> Floats:
-    """A walk's time at the score that the law gives, interpolated between the cycles that kept a trace."""
-    scores = ageing.layout_score.iloc[0] * remaining(changed, rate)
-    ordered = ageing.sort_values("layout_score")
-    return np.asarray(np.interp(scores, ordered.layout_score, ordered.seconds))
-
-
-def _by_disk(source: Comparison) -> Iterable[tuple[str, pd.DataFrame]]:
-    """The first seed's walks of APFS, on each variant of the disk."""
-    rows = source.select(role="subject")
-    rows = rows[rows.repetition == rows.repetition.min()].sort_values("cycle")
-    return ((str(name), own) for name, own in rows.groupby("disk"))
-
-
-def doubling_change(source: Comparison, rate: float) -> Estimate:
-    """The share of the files whose change doubles the time of the new tree's walk."""
-
-    def solve(ageing: pd.DataFrame) -> float:
-        def excess(changed: float) -> float:
-            return float(_walk_seconds(ageing, changed, rate) - 2 * ageing.seconds.iloc[0])
-
-        if excess(1) <= 0:
-            raise NoData("a walk whose time doubles on every variant of the disk")
-        return float(brentq(excess, 0, 1))
-
-    return over_variants(pd.Series({name: solve(own) for name, own in _by_disk(source)}))
-
-
-def break_even_change(source: Comparison, rate: float, model: data.Model) -> Estimate:
-    """The most that may change between walks, if copying the aged tree is to save more time than it takes.
-
-    The copy is taken to be as good as the new tree, and to cost only one walk and the streaming of its bytes,
-    in and out. So this is an upper bound.
-    """
-    least, walks = 1e-4, np.arange(1, 10_001)
-
-    def solve(ageing: pd.DataFrame, bytes_per_second: float) -> float:
-        cost = ageing.seconds.iloc[-1] + 2 * ageing.tree_bytes.iloc[-1] / bytes_per_second
-        aged = _walk_seconds(ageing, math.inf, rate)
-
-        def net(changed: float) -> float:
-            return float((aged - _walk_seconds(ageing, changed * walks, rate)).sum() - cost)
-
-        if net(least) <= 0 or net(1) >= 0:
-            raise NoData("a tree whose copying could save time on every variant of the disk")
-        return float(brentq(net, least, 1))
-
-    disks = model.disks()
-    return over_variants(pd.Series({name: solve(own, disks[name].rate) for name, own in _by_disk(source)}))
