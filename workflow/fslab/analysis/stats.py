@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy  # Loads scipy.stats on first use, which saves `fslab scan` half a second.
 from numpy.typing import ArrayLike
-from scipy import stats
 
 RESAMPLES = 4999
 
@@ -62,7 +62,7 @@ def median(samples: ArrayLike, confidence: float = 0.95) -> Estimate:
     values = np.asarray(samples, dtype=float)
     if not values.size:
         return Estimate(math.nan)
-    low, high = stats.quantile_test(values, p=0.5).confidence_interval(confidence)
+    low, high = scipy.stats.quantile_test(values, p=0.5).confidence_interval(confidence)
     return Estimate(float(np.median(values)), float(low), float(high))
 
 
@@ -78,7 +78,7 @@ def ratio(top: ArrayLike, bottom: ArrayLike, confidence: float = 0.95, paired: b
     value = float(_ratio_of_medians(*data)) if fewest else math.nan
     if fewest < FEWEST_SAMPLES or not math.isfinite(value):
         return Estimate(value)
-    interval = stats.bootstrap(
+    interval = scipy.stats.bootstrap(
         data,
         _ratio_of_medians,
         n_resamples=RESAMPLES,

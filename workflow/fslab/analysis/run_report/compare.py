@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import stats as scipy_stats
+import scipy
 
 from fslab.analysis import stats
 from fslab.analysis.run_report.model import Measure, Table
@@ -71,7 +71,7 @@ def _p_value(first: Measure, second: Measure) -> float:
     groups = (first.samples, second.samples)
     if any(len(group) < stats.FEWEST_SAMPLES or min(group) <= 0 or np.ptp(group) == 0 for group in groups):
         return math.nan
-    return float(scipy_stats.ttest_ind(*map(np.log, groups), equal_var=False).pvalue)
+    return float(scipy.stats.ttest_ind(*map(np.log, groups), equal_var=False).pvalue)
 
 
 def _plainly_changed(ratio: Estimate) -> bool | None:
@@ -97,7 +97,7 @@ def compare(first: RunReport, second: RunReport) -> list[Pair]:
                     pairs.append(Pair(*what, *numbers, caveat * (old.workload != new.workload)))
                     p_values.append(_p_value(measure, other))
     tested = [index for index, p in enumerate(p_values) if not math.isnan(p)]
-    adjusted = scipy_stats.false_discovery_control([p_values[index] for index in tested])
+    adjusted = scipy.stats.false_discovery_control([p_values[index] for index in tested])
     for index, p in zip(tested, adjusted, strict=True):
         pairs[index] = replace(pairs[index], changed=bool(pairs[index].changed and p < 1 - CONFIDENCE))
     return pairs

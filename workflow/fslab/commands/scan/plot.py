@@ -1,4 +1,4 @@
-"""The paper's first figure, for the scanned volumes: where each read of a listing lies on the disk."""
+"""Where each read of a listing lies on the disk, for the scanned volumes and for the paper's trees."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -25,10 +25,9 @@ def require_format(path: Path) -> None:
 
 
 def _ours(filesystem: str) -> Iterator[tuple[str, traces.Trace]]:
-    """The paper's tree when new and after its last cycle. A `listing`, if any, is Apple's walk."""
+    """The paper's tree when new and after its last cycle."""
     rows = load_run(ROOT / "data" / "runs" / OURS, OURS).table("enumeration_traces").dropna(subset="trace")
-    rows = rows.query("experiment == 'ageing' and variant in ('listing', 'plain')").sort_values("variant")
-    rows = rows[rows.filesystem == filesystem]
+    rows = rows[(rows.experiment == "ageing") & (rows.filesystem == filesystem)]
     for age, cycle in (("new", 0), ("aged", rows.cycle.max())):
         row = rows[rows.cycle == cycle].iloc[0]
         yield f"Ours, {age}: {row.files:,} files", traces.decode(row.trace)
