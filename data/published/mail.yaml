@@ -98,7 +98,7 @@ claims:
     in_full: "Not the author, but a reader's comment: lz4 is fastest, LZ4HC and LZMA are fast at level 3, and higher levels gain nothing."
     finding:
       "× as fast": "lz4 is {} as fast as the next codec."
-      "× gzip-5's time": "At level 3, one of them takes {} as long as gzip-5."
+      "× gzip-5's time": "At level 3, LZ4HC or LZMA takes {} as long as gzip-5."
       "× level 3's space": "At level 9, one of them takes {} the space."
     published: a reader's comment
     claim: >-
