@@ -120,7 +120,7 @@ scales:
     paced: {size: 4MB, rates: [20MB, 160MB], repetitions: 0}
   default:
     apple_filesystems: [apfs]
-    transfer: {largest: 64MB, copies: 1, random_files: 4, repetitions: 7}
+    transfer: {largest: 64MB, copies: 1, random_files: 4, repetitions: 5}
     space: {largest: 8MB, copies: 10, repetitions: 3}
     streaming: {size: 64MB, threads: [], repetitions: 7}
     bands: {size: 64MB, band_sizes: [2MiB, 8MiB, 16MiB], capacities: [1GB, 4GB], repetitions: 7}

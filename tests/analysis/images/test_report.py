@@ -50,6 +50,14 @@ def test_a_mac_is_told_the_format_the_gain_and_the_command(tmp_path):
     ]
 
 
+def test_if_every_read_came_from_a_cache_the_writes_decide_and_the_answer_says_so(tmp_path):
+    def cached(row):
+        return row | {"cache": "warm"} if row.get("operation") == "read" else row
+
+    plain = answers(made_up_run(tmp_path, AS_POSTED, noise=1e-7, change=cached))[0]
+    assert plain.startswith("Yes") and "for writes alone (no read was cold)" in plain
+
+
 def test_the_advice_follows_the_parameters(tmp_path):
     run = made_up_run(tmp_path, AS_POSTED)
     reading, locked = only_section(run, write_share=0), only_section(run, encrypted=True)

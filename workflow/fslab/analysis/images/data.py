@@ -181,6 +181,8 @@ class Setting:
     def mixed_speeds(self, write_share: float) -> dict[str, pd.Series]:
         """The same for work in which `write_share` of the bytes are written, and the rest are read cold."""
         writes, reads = self.speeds("write"), self.speeds("read")
+        if write_share == 1:
+            return writes
         mixed = {
             kind: (1 / (write_share / writes[kind] + (1 - write_share) / reads[kind])).dropna()
             for kind in writes

@@ -19,10 +19,18 @@ def _inside(setting: Setting) -> str:
     return f", with {advice.FILESYSTEMS[setting.filesystem]} inside" if others - {""} else ""
 
 
+def _mix(setting: Setting, parameters: Parameters) -> tuple[float, str]:
+    """The share of writes to judge by, and what to add to the answer if it is not the notebook's."""
+    if set(setting.speeds("read")) - {"host"}:
+        return parameters.write_share, ""
+    return 1, ", for writes alone (no read was cold)"
+
+
 def sparse_bundle(encrypted: bool, run: Run, parameters: Parameters) -> Iterator[Reply]:
     """Against the fastest other format, on the notebook's mix of writes and cold reads. It needs a Mac."""
     for setting in (each for each in settings(run) if each.evidence == "native"):
-        speeds = advice.image_speeds(setting, parameters.write_share, encrypted)
+        write_share, caveat = _mix(setting, parameters)
+        speeds = advice.image_speeds(setting, write_share, encrypted)
         order = sorted(speeds, key=lambda kind: speeds[kind].median(), reverse=True)
         bundle, names = "banded" + (ENCRYPTED if encrypted else ""), setting.names
         if bundle not in speeds or len(speeds) < 2:
@@ -37,19 +45,21 @@ def sparse_bundle(encrypted: bool, run: Run, parameters: Parameters) -> Iterator
             if leads:
                 words = f"Use {advice.in_words(names[order[0]])}, and measure again after upgrading macOS."
                 commands = advice.commands(setting, parameters)
-        figure, meaning = text.interval(gain, "×", 2), f"as fast as {names[rival]}{_inside(setting)}"
+        figure = text.interval(gain, "×", 2)
+        meaning = f"as fast as {names[rival]}{_inside(setting)}{caveat}"
         yield Reply(gain.above(WORTHWHILE_GAIN), figure, meaning, setting.location, words, "".join(commands))
 
 
 def cost_of_the_image(run: Run, parameters: Parameters) -> Iterator[Reply]:
     """Asked where there is one format, and so no choice."""
     for setting in settings(run):
-        mixed = setting.mixed_speeds(parameters.write_share)
-        speeds = advice.image_speeds(setting, parameters.write_share, parameters.encrypted)
+        write_share, caveat = _mix(setting, parameters)
+        mixed = setting.mixed_speeds(write_share)
+        speeds = advice.image_speeds(setting, write_share, parameters.encrypted)
         if len(speeds) == 1 and "host" in mixed:
             ((kind, own),) = speeds.items()
             share = stats.ratio(own, mixed["host"], parameters.confidence)
-            meaning = f"its speed, with {setting.names[kind]}"
+            meaning = f"its speed, with {setting.names[kind]}{caveat}"
             yield Reply(share.above(0.5), text.interval(share, "×", 2), meaning, setting.location)
 
 
