@@ -21,6 +21,7 @@ from fslab.analysis.disk import (
     serve,
     variants,
 )
+from fslab.diskmodel.service import SAMPLED_RUNS
 from fslab.runs.reading import load_run
 from fslab.runtime.paths import ROOT
 from fslab.traces import BLOCK, Trace, decode
@@ -238,7 +239,7 @@ def test_a_sample_stands_for_a_long_aged_trace_and_a_short_one_is_replayed_whole
     assert len(rows) == 2
     for trace in map(decode, rows.trace):
         sampled, whole = sampled_cost(trace, disk), cost(trace, disk)
-        assert sampled != whole
+        assert (sampled != whole) == (len(trace.runs) > SAMPLED_RUNS)
         assert vars(sampled) == pytest.approx(vars(whole), rel=0.03)
         for short in (trace[:1000], trace[:0]):
             assert sampled_cost(short, disk) == cost(short, disk)

@@ -88,7 +88,7 @@ def test_untimed_jobs_start_together_and_only_what_is_not_whole_runs_again(folde
     assert int(limits["disk_mb"]) * 1e6 == pytest.approx(shutil.disk_usage(scratch_parent).free, rel=0.2)
     info = json.loads((folder / "results/run/run.json").read_text())
     assert [unit["name"] for unit in info["units"]] == ["predicted", "sizes", "times"]
-    assert "one writer 0" in next(folder.glob("logs/units/mail/times-*.log")).read_text()
+    assert "delivery 0" in next(folder.glob("logs/units/mail/times-*.log")).read_text()
 
     table = folder / "results/run/mail_sizes.csv"
     whole, before = table.read_bytes(), stamps(folder)

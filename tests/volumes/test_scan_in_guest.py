@@ -163,7 +163,9 @@ def test_hundreds_of_snapshots(programs, raw_device, guest_site, tmp_path):
     assert began <= dated[0][0] <= dated[-1][0] <= ended
     with_them, without = (raw_device.scan(copy, "--max-gap=0", *flag)[1] for flag in (["--snapshots"], []))
     blocks = [offset // BLOCK for offset, _ in set(with_them) - set(without)]
-    assert scanning.check_mutations(programs, raw_device, copy, 60, True, ["--snapshots"], blocks) > 0
+    # With a forged checksum, damage to a name or a date need not be noticed, but must not crash.
+    scanning.check_mutations(programs, raw_device, copy, 60, True, ["--snapshots"], blocks)
+    assert scanning.check_mutations(programs, raw_device, copy, 10, False, ["--snapshots"], blocks) > 0
 
 
 @pytest.mark.parametrize("filesystem", FILESYSTEMS)

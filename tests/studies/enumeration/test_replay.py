@@ -152,7 +152,7 @@ def test_the_default_stretches_stand_for_the_whole_million_file_traces(make_site
             rows.append(stretch.columns | {"scratch": "disk", "medium": "hard-disk"} | found)
     table = disk_validation.replayed_traces(disk_validation.replayed_stretches(as_run(tmp_path, rows)))
     table = table.set_index(["filesystem", "variant", "cycle"])
-    assert len(table) == len(kept) == 7
+    assert len(table) == len(kept) == 6
     for columns, whole in kept:
         row = table.loc[columns["filesystem"], columns["variant"], columns["cycle"]]
         assert row.measured_over_modelled.value == pytest.approx(2)

@@ -24,7 +24,7 @@ CREATE_ATTEMPTS = 100
 
 # Runs `nbdfuse "$@"`, which serves the file "$1". It must not see SIGTERM: it would unmount lazily, and the
 # loop device could no longer be found by its file. So once the file is unmounted it is left to finish, and
-# while the file is mounted, as after a killed run, it is killed. qemu-nbd ends when its client has gone.
+# while the file is mounted, as after a killed run, it is killed.
 SUPERVISE_NBDFUSE = """
 trap "" TERM
 nbdfuse "$@" &
@@ -173,6 +173,8 @@ class Qcow2Image(ServedImage):
         image = f"driver=qcow2,file.filename={escaped(self.image)}"
         image += ",encrypt.key-secret=key" if self.encrypted else ""
         server = ["qemu-nbd", *self._secret, "--cache=none", "--discard=unmap", "--image-opts", image]
+        # If nbdfuse dies before its handshake, qemu-nbd would wait for another client for ever.
+        server = ["setpriv", "--pdeathsig", "KILL", *server]
         return ["sh", "-c", SUPERVISE_NBDFUSE, "sh", file, "--socket-activation", *server]
 
     def describe(self) -> Record:
