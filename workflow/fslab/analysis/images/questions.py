@@ -83,7 +83,7 @@ def bands_alone(run: Run, parameters: Parameters) -> Iterator[Reply]:
         writes = served.transfers(run, "write")
         if {"bands", "served"} <= set(writes.format):
             gain = served.speed_ratio(writes, "bands", "served", parameters.confidence)
-            meaning = "a flat file's speed, on Linux. Only a Mac can rank Apple's formats"
+            meaning = "a flat file's speed, on Linux (only a Mac can rank Apple's formats)"
             yield Reply(gain.above(BANDS_LEAD), text.interval(gain, "×", 2), meaning)
 
 
