@@ -8,6 +8,8 @@ from typing import Any, BinaryIO, TextIO
 
 from humanfriendly import format_timespan
 
+WIDEST = 80  # columns, for the lines of a report
+
 # A name may hold a tab, a line break or a terminal's escape sequence, and bytes that are not UTF-8.
 _UNSAFE = (*range(32), *range(127, 160), *range(0xDC80, 0xDD00))
 _ESCAPES = {code: f"\\x{code & 0xFF:02x}" for code in _UNSAFE}

@@ -14,9 +14,8 @@ from fslab.analysis.run_report.model import StudyReport, heading
 from fslab.analysis.run_report.outline import outline
 from fslab.analysis.run_report.whole import RunReport
 from fslab.runs.writing import SCAN
-from fslab.runtime.console import harmless
+from fslab.runtime.console import WIDEST, harmless
 
-WIDEST = 80
 INDENTS = {"question": 2, "answer": 4, "advice": 2}
 WHOLE_WORDS: dict[str, Any] = {"break_on_hyphens": False, "break_long_words": False}
 

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 
 from fslab.analysis import latex
 from fslab.analysis.enumeration import data, scans
-from fslab.analysis.run_report.terminal import WIDEST
 from fslab.commands.scan import stored
 from fslab.hosts.base import Record
-from fslab.runtime.console import printable
+from fslab.runtime.console import WIDEST, printable
 
 SYSTEMS = data.NAMES | {"corestorage": "Core Storage", "classic_hfs": "the original HFS"}
 FORMS = {"bundle": "sparse bundle", "packed": "compressed or sparse image"}
