@@ -61,7 +61,7 @@ def test_a_mac_whose_results_are_like_the_posts(typeset, tmp_path, capsys):
     assert "Apple’s drivers write 1,000 files" in text and "Linux’s drivers" not in text
     assert "the slower on every variant, by" in text
     assert "Processor time for each request of a cold walk" in capsys.readouterr().out
-    assert "then stops getting worse" + FALSE in text and "is behind from the start" + FALSE not in text
+    assert "and then slowly" + FALSE in text and "is behind from the start" + FALSE not in text
 
 
 def test_reversed_results_mark_the_sentences_that_they_reverse(typeset, tmp_path, capsys):

@@ -57,7 +57,7 @@ def test_bands_that_did_give_a_lead_would_mark_the_paper(typeset, tmp_path):
     for words in (
         "did not by itself make it fast",
         "nowhere near his lead",
-        "its layout alone does not explain it",
+        "its bands gave no lead on Linux",
     ):
         assert words + FALSE in text
 
