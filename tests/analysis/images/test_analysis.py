@@ -6,9 +6,8 @@ import pandas as pd
 import pytest
 
 from fslab.analysis.choice import NoData, RunChoice
-from fslab.analysis.images import post, rules
-from fslab.analysis.images.advice import advise
-from fslab.analysis.images.data import described, settings, slope_speed
+from fslab.analysis.images import advice, post, rules
+from fslab.analysis.images.data import ENCRYPTED, described, settings, slope_speed
 from fslab.analysis.images.parameters import Parameters
 from support.image_runs import AS_POSTED, REVERSED, host_only, made_up_run, run_on_disks
 
@@ -23,15 +22,20 @@ def main_setting(runs, location=None):
     return described(RunChoice(runs, []), location)
 
 
+def choice(setting, write_share=0.5):
+    """The formats that contend, and the band size that beats the default."""
+    kinds = advice.fastest_kinds(setting, 0.95, write_share, False)
+    return [setting.names[kind] for kind in kinds], advice.better_band_size(setting, 0.95)
+
+
 @pytest.mark.parametrize(("world", "verdict"), [(AS_POSTED, "supported"), (REVERSED, "contradicted")])
 def test_every_verdict_follows_the_data(tmp_path, world, verdict):
     assert verdicts(made_up_run(tmp_path, world)) == dict.fromkeys(CLAIMS, verdict)
 
 
-def test_linux_is_only_an_analogue_and_gives_no_command(tmp_path):
+def test_linux_is_only_an_analogue(tmp_path):
     run = made_up_run(tmp_path, AS_POSTED, "linux")
     assert verdicts(run) == dict.fromkeys(CLAIMS, "consistent") | {"I4": "untested"}
-    assert advise(main_setting([run])).command is None
 
 
 def test_two_repetitions_decide_only_sizes(tmp_path):
@@ -42,7 +46,7 @@ def test_two_repetitions_decide_only_sizes(tmp_path):
 def test_the_bare_volume_alone_tests_only_the_knee(tmp_path):
     run = made_up_run(tmp_path, AS_POSTED, change=host_only)
     assert verdicts(run) == dict.fromkeys(CLAIMS, "untested") | {"I7": "supported"}
-    assert advise(main_setting([run])) is None
+    assert not advice.fastest_kinds(main_setting([run]), 0.95, 0.5, False)
 
 
 def test_a_knee_needs_cases_on_both_sides(tmp_path):
@@ -97,26 +101,24 @@ def test_a_speed_leaves_out_the_fixed_cost_of_a_file():
 
 def test_advice_names_the_format_the_band_size_and_the_command(tmp_path):
     setting = main_setting([made_up_run(tmp_path, AS_POSTED)])
-    advice = advise(setting)
-    assert (advice.formats, advice.band_size) == (["UDSB"], 16 << 20)
-    assert advice.command == (
+    assert choice(setting) == (["UDSB"], 16 << 20)
+    assert advice.create_command(setting, "banded", 0.95) == (
         "hdiutil create -size 100g -type SPARSEBUNDLE -fs APFS -imagekey sparse-band-size=32768 "
         "-volname Data Data.sparsebundle"
     )
-    assert advise(setting, write_share=0).formats == ["UDRW"]
-    assert "-encryption AES-256" in advise(setting, encrypted=True).command
+    assert choice(setting, write_share=0)[0] == ["UDRW"]
+    assert "-encryption AES-256" in advice.create_command(setting, "banded" + ENCRYPTED, 0.95)
 
 
 def test_advice_follows_reversed_results(tmp_path):
-    advice = advise(main_setting([made_up_run(tmp_path, REVERSED)]))
-    assert (advice.formats, advice.band_size) == (["UDSP"], None)
+    assert choice(main_setting([made_up_run(tmp_path, REVERSED)])) == (["UDSP"], None)
 
 
 def test_equal_formats_and_bands_are_within_noise(tmp_path):
     level = {"speeds": dict.fromkeys(AS_POSTED["speeds"], (2, 2)), "bands": dict.fromkeys((2, 8, 16, 64), 1)}
     run = made_up_run(tmp_path, AS_POSTED | level, noise=0.2)
-    advice = advise(main_setting([run]))
-    assert len(advice.formats) > 1 and advice.band_size is None
+    formats, band_size = choice(main_setting([run]))
+    assert len(formats) > 1 and band_size is None
     assert verdicts(run)["I8"] == "inconclusive"
 
 

@@ -54,8 +54,10 @@ def test_if_every_read_came_from_a_cache_the_writes_decide_and_the_answer_says_s
     def cached(row):
         return row | {"cache": "warm"} if row.get("operation") == "read" else row
 
-    plain = answers(made_up_run(tmp_path, AS_POSTED, noise=1e-7, change=cached))[0]
+    run = made_up_run(tmp_path, AS_POSTED, noise=1e-7, change=cached)
+    plain = answers(run)[0]
     assert plain.startswith("Yes") and "for writes alone (no read was cold)" in plain
+    assert "-type SPARSEBUNDLE" in only_section(run).commands[0]
 
 
 def test_the_advice_follows_the_parameters(tmp_path):

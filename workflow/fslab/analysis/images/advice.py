@@ -1,12 +1,9 @@
 """Which image type and band size to choose. Only a Mac's results advise on Apple's formats."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 
 from fslab.analysis import stats
 from fslab.analysis.images.data import DEFAULT_BAND, ENCRYPTED, Setting
-from fslab.analysis.images.parameters import Parameters
 
 HDIUTIL_TYPES = {
     "UDRW": ("UDIF", "dmg"),
@@ -26,18 +23,6 @@ DESCRIPTIONS = {
     "qcow2": "a growing image",
     "bands": "a banded image",
 }
-
-
-@dataclass(frozen=True)
-class Advice:
-    """`formats` has the fastest first, and then all that are within noise of it.
-
-    `band_size` is None unless a size beats the default. `command` is None off a Mac.
-    """
-
-    formats: list[str]
-    band_size: int | None
-    command: str | None
 
 
 def image_speeds(setting: Setting, write_share: float, encrypted: bool) -> dict[str, pd.Series]:
@@ -66,47 +51,20 @@ def better_band_size(setting: Setting, confidence: float) -> int | None:
     return max(winners, key=lambda size: min(gain.value for gain in gains[size]), default=None)
 
 
-def create_command(format: str, filesystem: str, encrypted: bool, band_size: int | None) -> str:
-    """The command that makes an image of 100 GiB in one of Apple's formats."""
+def create_command(setting: Setting, kind: str, confidence: float) -> str:
+    """The command that makes an image of 100 GiB, of a kind that was measured on a Mac."""
+    format, encrypted = setting.names[kind].removesuffix(ENCRYPTED), kind.endswith(ENCRYPTED)
     if format == "ASIF":
         create = "diskutil image create --encrypt" if encrypted else "diskutil image create"
         return f"{create} blank --format ASIF --size {100 << 30} --volumeName Data Data.asif"
-    kind, suffix = HDIUTIL_TYPES[format]
+    type_name, suffix = HDIUTIL_TYPES[format]
     options = " -encryption AES-256" if encrypted else ""
-    if band_size and format == "UDSB":
+    if format == "UDSB" and (band_size := better_band_size(setting, confidence)):
         options += f" -imagekey sparse-band-size={band_size // 512}"
-    inside = HDIUTIL_FILESYSTEMS[filesystem]
-    return f"hdiutil create -size 100g -type {kind} -fs {inside}{options} -volname Data Data.{suffix}"
-
-
-def advise(
-    setting: Setting, confidence: float = 0.95, write_share: float = 0.5, encrypted: bool = False
-) -> Advice | None:
-    """None if fewer than two images were measured, so that there is nothing to choose between."""
-    if sum(kind != "host" and kind.endswith(ENCRYPTED) == encrypted for kind in setting.speeds("read")) < 2:
-        return None
-    formats = [setting.names[kind] for kind in fastest_kinds(setting, confidence, write_share, encrypted)]
-    if not formats:
-        return None
-    band_size = better_band_size(setting, confidence)
-    best = formats[0].removesuffix(ENCRYPTED)
-    native = setting.evidence == "native"
-    return Advice(
-        formats, band_size, create_command(best, setting.filesystem, encrypted, band_size) if native else None
-    )
+    inside = HDIUTIL_FILESYSTEMS[setting.filesystem]
+    return f"hdiutil create -size 100g -type {type_name} -fs {inside}{options} -volname Data Data.{suffix}"
 
 
 def in_words(name: str) -> str:
     description = DESCRIPTIONS[name.removesuffix(ENCRYPTED)]
     return f"{name.removesuffix(ENCRYPTED)} ({description})"
-
-
-def _too_few(*samples: pd.Series) -> bool:
-    return min(map(len, samples)) < stats.FEWEST_SAMPLES
-
-
-def commands(setting: Setting, parameters: Parameters) -> list[str]:
-    """The command that creates the advised image, on a Mac with enough repetitions to advise one."""
-    advice = advise(setting, parameters.confidence, parameters.write_share, parameters.encrypted)
-    speeds = image_speeds(setting, parameters.write_share, parameters.encrypted)
-    return [advice.command] if advice and advice.command and not _too_few(*speeds.values()) else []

@@ -39,15 +39,15 @@ def sparse_bundle(encrypted: bool, run: Run, parameters: Parameters) -> Iterator
         rival = next(kind for kind in order if kind != bundle)
         gain = stats.ratio(speeds[bundle], speeds[rival], level)
         leads = stats.ratio(speeds[order[0]], speeds[order[1]], level).above(WORTHWHILE_GAIN)
-        words, commands = "", []
+        words = command = ""
         if encrypted == parameters.encrypted and leads is not None:
             words = "No format is clearly the fastest, so choose on other grounds."
             if leads:
                 words = f"Use {advice.in_words(names[order[0]])}, and measure again after upgrading macOS."
-                commands = advice.commands(setting, parameters)
+                command = advice.create_command(setting, order[0], parameters.confidence)
         figure = text.interval(gain, "×", 2)
         meaning = f"as fast as {names[rival]}{_inside(setting)}{caveat}"
-        yield Reply(gain.above(WORTHWHILE_GAIN), figure, meaning, setting.location, words, "".join(commands))
+        yield Reply(gain.above(WORTHWHILE_GAIN), figure, meaning, setting.location, words, command)
 
 
 def cost_of_the_image(run: Run, parameters: Parameters) -> Iterator[Reply]:
