@@ -52,7 +52,7 @@ FIND_DISK = """
 while :; do
     for disk in /sys/block/vd*; do
         read -r serial <"$disk/serial"
-        [ "$serial" = "$1" ] && [ -b "/dev/${disk##*/}" ] && echo "/dev/${disk##*/}" && exit
+        [ "$serial" = "$1" ] && [ -b "/dev/${disk##*/}" ] && exec echo "/dev/${disk##*/}"
     done 2>/dev/null
     sleep 0.05
 done

@@ -1,5 +1,6 @@
 """The guest as a host."""
 
+import errno
 import hashlib
 import os
 import posixpath
@@ -40,7 +41,10 @@ class GuestProcess(Process):
 
     @property
     def stderr(self) -> str:
-        return self._job.file("err").read_text(errors="replace")
+        """On a full disk the guest cannot write even its complaint, so this makes it."""
+        file = self._job.file("err")
+        full = "" if shutil.disk_usage(file).free else f"The scratch disk: {os.strerror(errno.ENOSPC)}"
+        return file.read_text(errors="replace") or full
 
     def _unread(self) -> bytes:
         return self._job.file("out").read_bytes()[self._taken :]
