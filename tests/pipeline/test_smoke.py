@@ -39,6 +39,7 @@ def test_it_ends_with_a_paper_about_this_run(smoke):
     assert "Does zstd take clearly less space than lz4" in smoke.output
     assert "Does zstd take clearly less space than lz4" in pdf_text(smoke.folder)
     assert 0 < smoke.output.count(" left\n") <= 10 and "repetition 1" not in smoke.output
+    assert "fslab report --all has each" in pdf_text(smoke.folder)
     assert "The text rests on your run" not in pdf_text(smoke.folder)
     assert "The paper marks these sentences" not in smoke.output
     assert not typesetting_faults(smoke.folder)

@@ -1,5 +1,6 @@
 """Runs' reports as LaTeX: the part of the PDF that is called "Your run"."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import starmap
 from pathlib import Path
@@ -51,7 +52,11 @@ def typed(command: str) -> str:
 
 
 def _paragraph(kind: str, text: str) -> str:
-    return typed(text) if kind == "command" else f"\\run{kind}{{{escape(text)}}}"
+    if kind == "command":
+        return typed(text)
+    pieces = [escape(piece) for piece in re.split("`(fslab [^`]+)`", text)]
+    pieces[1::2] = [f"\\texttt{{{command}}}" for command in pieces[1::2]]
+    return f"\\run{kind}{{{''.join(pieces)}}}"
 
 
 def _figures(report: RunReport, stem: str, output: Path) -> Iterator[str]:
@@ -66,7 +71,8 @@ def _figures(report: RunReport, stem: str, output: Path) -> Iterator[str]:
 
 
 def _run(report: RunReport, stem: str, output: Path) -> Iterator[str]:
-    yield f"\\subsection*{{{escape(report.title)}}}"
+    if report.title != "Your run":  # The section has that heading already.
+        yield f"\\subsection*{{{escape(report.title)}}}"
     yield escape(f"Measured on {report.date} {report.how}, on {report.machine}.")
     yield from starmap(_paragraph, outline(report))
     yield "To repeat it, with your own paths and names for any words in capitals:" + typed(report.command)
