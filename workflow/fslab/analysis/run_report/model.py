@@ -12,6 +12,11 @@ from fslab.analysis.stats import Estimate
 from fslab.runs.reading import Run
 
 
+def obtained(evidence: str) -> str:
+    """A kind of evidence, or two side by side, in the paper's words."""
+    return evidence.replace("native", "measured").replace("analogue", "measured on a substitute")
+
+
 def heading(study: str, disk: str) -> str:
     """What a section is called."""
     title = str(published(study)["title"])
@@ -65,7 +70,7 @@ class Table:
     @property
     def heading(self) -> str:
         workload = f", for {self.workload}" if self.workload else ""
-        return f"{self.title} ({self.unit}){workload}; {self.evidence}"
+        return f"{self.title} ({self.unit}){workload}; {obtained(self.evidence)}"
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pandas as pd
 from fslab.analysis import latex
 from fslab.analysis.claims import published
 from fslab.analysis.run_report.compare import Pair, headline
-from fslab.analysis.run_report.model import StudyReport, heading
+from fslab.analysis.run_report.model import StudyReport, heading, obtained
 from fslab.analysis.run_report.outline import outline
 from fslab.analysis.run_report.whole import RunReport
 from fslab.runs.writing import SCAN
@@ -81,7 +81,7 @@ def comparison_text(first: str, second: str, pairs: Sequence[Pair]) -> str:
     ):
         shared = list(group)
         one = shared[0]
-        lines.append(f"\n{heading(one.study, one.disk)}: {one.title} ({one.unit}); {one.evidence}")
+        lines.append(f"\n{heading(one.study, one.disk)}: {one.title} ({one.unit}); {obtained(one.evidence)}")
         if one.caveat:
             lines.append(_wrapped(one.caveat, 2))
         rows = [
