@@ -129,7 +129,8 @@ def test_a_run_with_one_table_is_reported(tmp_path, table, disks):
 def test_a_measured_break_even_speed_is_given_in_place_of_the_formulas(tmp_path):
     (predicted,) = answers(made_up_run(tmp_path, True, ["rates"]))
     assert (
-        predicted.figure == "up to between 240 and 400 MB/s with zlib-5" and "predicted" in predicted.meaning
+        predicted.figure == "up to a limit of 240 to 400 MB/s with zlib-5"
+        and "predicted" in predicted.meaning
     )
     measured = answers(load_run(ROOT / "data/runs/linux-codecs", "current"))[0]
     assert measured.holds and measured.meaning.endswith("(measured)")

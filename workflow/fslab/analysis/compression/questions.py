@@ -76,7 +76,7 @@ def from_a_hard_disk(run: Run, parameters: Parameters) -> Iterator[Reply]:
     for codec in [name for name in (usual, data.ZLIB) if name in rates.index][:1]:
         low, high = rates.break_even[codec].value, rates.decode[codec].value
         holds = True if low > HARD_DISK_RATE else False if high < HARD_DISK_RATE else None
-        figure = f"up to between {latex.rough(low / 1e6)} and {latex.rough(high / 1e6)} MB/s with {codec}"
+        figure = f"up to a limit of {latex.rough(low / 1e6)} to {latex.rough(high / 1e6)} MB/s with {codec}"
         yield Reply(holds, figure, "(predicted)")
 
 

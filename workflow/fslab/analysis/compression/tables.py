@@ -1,5 +1,6 @@
 """All that a run measured of compression, as the tables of its report."""
 
+import zlib
 from collections.abc import Iterator
 
 import pandas as pd
@@ -15,6 +16,12 @@ from fslab.runs.reading import Run
 def _own_files(total: pd.DataFrame) -> str:
     count = total.files.iloc[0]
     return "your 1 file" if count == 1 else f"your {count} files"
+
+
+def _contents(frame: pd.DataFrame) -> str:
+    """Which of the machine's files were measured. Synthetic files and older runs have no checksums."""
+    checksums = "".join(sorted(frame.reindex(columns=["checksum"]).checksum.dropna().unique()))
+    return checksums and f"real files with checksum {zlib.crc32(checksums.encode()):08x}"
 
 
 def _rows(frame: pd.DataFrame, column: str) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -67,11 +74,12 @@ def _timed_tables(run: Run, volume: TimedVolume, confidence: float, leads: bool)
         "Time to change 4 KiB": (volume.copies, "change_seconds"),
     }
     gains, stored = _speedups(volume.reads, confidence), _medians(volume.copies, "stored_bytes", 1e-3)
+    files = _contents(volume.copies)
     return [
-        Table(f"Speed-up of a cold read on {name}", "× plain", evidence, gains, rows="File", plot=leads),
-        Table(f"Space stored on {name}", "KB", evidence, stored, rows="File"),
+        Table(f"Speed-up of a cold read on {name}", "× plain", evidence, gains, files, "File", plot=leads),
+        Table(f"Space stored on {name}", "KB", evidence, stored, files, "File"),
         *(
-            Table(f"{title} on {name}", "ms", evidence, _milliseconds(*source, confidence), rows="File")
+            Table(f"{title} on {name}", "ms", evidence, _milliseconds(*source, confidence), files, "File")
             for title, source in times.items()
         ),
     ]
@@ -116,7 +124,8 @@ def _paced_tables(run: Run, confidence: float) -> Iterator[Table]:
         )
         for (kind, rate, method, threads), own in paced.pairs(run).groupby(["kind", "rate", *paced.CASE[1:]])
     ]
-    yield Table("Compressed read from a disk of a set speed", "MB/s", "analogue", measures, rows="File")
+    files = _contents(run.table(paced.TABLE))
+    yield Table("Compressed read from a disk of a set speed", "MB/s", "analogue", measures, files, "File")
 
 
 def _codec_tables(run: Run, confidence: float) -> Iterator[Table]:
@@ -130,13 +139,13 @@ def _codec_tables(run: Run, confidence: float) -> Iterator[Table]:
         Measure.exact(codec, kind, 100 * (1 - own.stored_bytes / own.bytes).median())
         for codec, kind, own in cells
     ]
-    yield Table("Space saved by each codec", "%", "analogue", saved, rows="Codec")
+    yield Table("Space saved by each codec", "%", "analogue", saved, _contents(passes), "Codec")
     for title, column in (("Decoding", "decompress_seconds"), ("Encoding", "compress_seconds")):
         rates = [
             Measure.of_samples(codec, kind, own.bytes / own[column] / 1e6, confidence)
             for codec, kind, own in cells
         ]
-        yield Table(f"{title} rate on one thread", "MB/s", "analogue", rates, rows="Codec")
+        yield Table(f"{title} rate on one thread", "MB/s", "analogue", rates, _contents(passes), "Codec")
 
 
 def _trace_tables(run: Run, parameters: Parameters) -> Iterator[Table]:

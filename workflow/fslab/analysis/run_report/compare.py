@@ -87,14 +87,15 @@ def compare(first: RunReport, second: RunReport) -> list[Pair]:
     others = _tables(second)
     for (study, title, unit, evidence), tables in _tables(first).items():
         for disk, old, new in _same_disks(tables, others.get((study, title, unit, evidence), {})):
-            caveat = f"The first is for {old.workload}, and the second for {new.workload}."
+            differ = old.workload and new.workload and old.workload != new.workload
+            caveat = f"The first is for {old.workload}, and the second for {new.workload}." if differ else ""
             cells = {(measure.row, measure.column): measure for measure in new.measures}
             for measure in old.measures:
                 if other := cells.get((measure.row, measure.column)):
                     ratio = _ratio(measure, other)
                     what = (study, disk, title, unit, evidence, measure.row, measure.column)
                     numbers = (measure.estimate, other.estimate, ratio, _plainly_changed(ratio))
-                    pairs.append(Pair(*what, *numbers, caveat * (old.workload != new.workload)))
+                    pairs.append(Pair(*what, *numbers, caveat))
                     p_values.append(_p_value(measure, other))
     tested = [index for index, p in enumerate(p_values) if not math.isnan(p)]
     adjusted = scipy.stats.false_discovery_control([p_values[index] for index in tested])
@@ -112,4 +113,6 @@ def headline(pairs: list[Pair]) -> str:
     if unknown == len(pairs):
         return f"The {len(pairs)} shared measures have too few repetitions to show whether anything changed."
     text = f"{changed or 'None'} of the {len(pairs)} shared measures changed by more than noise and drift."
+    if unlike := sum(bool(pair.changed and pair.caveat) for pair in pairs):
+        text += f" For {unlike} of those, the two runs worked on different input, which may be the cause."
     return f"{text} For {unknown}, there are too few repetitions to tell." if unknown else text

@@ -49,6 +49,10 @@ class Source:
     path: str
     checksum: int
 
+    def columns(self) -> Record:
+        """An upgrade changes the files in a `folder`, and the checksum shows that when runs are compared."""
+        return self.file.columns() | {"checksum": f"{self.checksum:x}" if self.file.folder else None}
+
 
 def seeded(settings: Mapping[str, Any]) -> list[File]:
     """The post's files, the sweep of sizes in text, and every kind at a few sizes."""

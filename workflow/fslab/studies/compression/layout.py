@@ -33,7 +33,7 @@ class Copy:
     write_seconds: float | None
 
     def columns(self) -> Record:
-        return self.source.file.columns() | {"method": self.method.name}
+        return self.source.columns() | {"method": self.method.name}
 
     def verify(self, checksum: int) -> None:
         if checksum != self.source.checksum:

@@ -49,6 +49,4 @@ def measure(site: Site, codec: str, files: Sequence[File], repetition: int) -> I
         )
         if "missing" in rate:
             raise Unavailable(rate["missing"])
-        yield Row(
-            "rates", "analogue", source.file.columns() | {"codec": codec, "repetition": repetition} | rate
-        )
+        yield Row("rates", "analogue", source.columns() | {"codec": codec, "repetition": repetition} | rate)
