@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import random
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -51,6 +52,13 @@ def test_dovecot_packs_the_mail_and_keeps_what_is_expunged_until_the_purge(make_
     assert delivered.disk_bytes < maildir.disk_bytes / 2
     assert purged.disk_bytes < expunged.disk_bytes >= delivered.disk_bytes
     assert 1 < purged.rewritten_bytes / purged.input_bytes < 1.3
+
+
+def test_dovecot_works_for_a_user_who_is_not_root(sshd, make_site, put):
+    require("doveadm")
+    make = partial(make_site, target="as-sh", scratch=[str(sshd.home)])
+    rows = mapped(make, put, sshd.home / "mail", {"mdbox": True}).query("layout == 'single'")
+    assert list(rows.messages) == [128, 128, 86, 86]
 
 
 def test_a_missing_tree_is_skipped_with_the_cure(make_site, tmp_path):

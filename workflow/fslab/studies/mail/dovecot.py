@@ -9,25 +9,24 @@ from fslab.hosts.site import Site
 from fslab.studies.base import shuffled
 from fslab.volumes.base import PROGRAM_TIMEOUT
 
-# These run in the folder that holds the settings and the store.
-DOVEADM = 'cd "$1" && shift && exec env -i PATH="$PATH" HOME=/ USER=mail doveadm -c dovecot.conf "$@"'
-DELIVER = """
-cd "$1" || exit
-while IFS= read -r message; do
-    env -i PATH="$PATH" HOME=/ USER=mail doveadm -c dovecot.conf save <"$2/$message" || exit
-done <arrivals
+# Each script starts in the folder that holds the settings and the store. The store is Dovecot's home, since
+# a path in its settings could not hold every character. Dovecot will not touch mail as root: given root, it
+# makes the store its root directory and becomes nobody.
+ENTER = """
+cd "$1" && shift || exit
+[ "$(id -u)" = 0 ] && home=/ || home=$PWD/store
+dove() { env -i PATH="$PATH" HOME="$home" USER=mail doveadm -c dovecot.conf "$@"; }
 """
-# Dovecot will not touch mail as root. Given root, it enters the store and becomes nobody.
+DOVEADM = ENTER + 'dove "$@"'
+DELIVER = ENTER + 'while IFS= read -r message; do dove save <"$1/$message" || exit; done <arrivals'
 CONFIGURE = """
 cd "$1" && mkdir store || exit
 {
-    printf '%s\n' 'log_path = /dev/stderr' 'ssl = no' 'stats_writer_socket_path ='
+    printf '%s\n' 'log_path = /dev/stderr' 'ssl = no' 'stats_writer_socket_path =' \
+        'mail_location = mdbox:~/mdbox'
     if [ "$(id -u)" = 0 ]; then
         chown nobody store || exit
-        printf '%s\n' 'mail_chroot = store' "mail_uid = $(id -u nobody)" "mail_gid = $(id -g nobody)" \
-            'mail_location = mdbox:/mdbox'
-    else
-        echo 'mail_location = mdbox:./store/mdbox'
+        printf '%s\n' 'mail_chroot = store' "mail_uid = $(id -u nobody)" "mail_gid = $(id -g nobody)"
     fi
 } >dovecot.conf
 """
