@@ -13,6 +13,7 @@ import pytest
 
 from fslab.errors import CommandError, Unavailable
 from fslab.hosts.guest import Guest
+from fslab.volumes.guest import FIND_DISK
 from support.waiting import alive, until
 
 pytestmark = pytest.mark.xdist_group("guest-host")
@@ -84,9 +85,8 @@ def test_a_write_that_misses_the_image_is_counted(guest, guest_folder):
     image = guest_folder / "disk"
     image.write_bytes(bytes(2**20))
     serial = guest.machine.plug(image)
-    write = (
-        "until [ -b /dev/vda ]; do sleep 0.1; done; dd if=/dev/zero of=/dev/vda seek=$1 count=8 conv=fsync"
-    )
+    device = guest.sh(FIND_DISK, serial).stdout.strip()
+    write = f"dd if=/dev/zero of={device} seek=$1 count=8 conv=fsync"
     guest.sh(write, 0)
     assert guest.machine.failed_writes(serial) == 0
     # A limit on the size of QEMU's files fails its writes as a full disk would.

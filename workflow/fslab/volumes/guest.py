@@ -47,12 +47,12 @@ grep -qw "$1" /proc/filesystems || for module in "/drivers/$1"/*.ko; do insmod "
 
 LARGE_BYTES = 8 * 2**30  # A larger volume gets a guest with twice the memory, to hold its metadata.
 
-# Prints the device with the serial number $1, once the guest has noticed it.
+# Prints the device with the serial number $1, once it opens. Its node in /dev appears a moment before that.
 FIND_DISK = """
 while :; do
     for disk in /sys/block/vd*; do
         read -r serial <"$disk/serial"
-        [ "$serial" = "$1" ] && [ -b "/dev/${disk##*/}" ] && exec echo "/dev/${disk##*/}"
+        [ "$serial" = "$1" ] && true <"/dev/${disk##*/}" && exec echo "/dev/${disk##*/}"
     done 2>/dev/null
     sleep 0.05
 done
