@@ -139,13 +139,14 @@ def _codec_tables(run: Run, confidence: float) -> Iterator[Table]:
         Measure.exact(codec, kind, 100 * (1 - own.stored_bytes / own.bytes).median())
         for codec, kind, own in cells
     ]
-    yield Table("Space saved by each codec", "%", "analogue", saved, _contents(passes), "Codec")
+    files = _contents(passes)
+    yield Table("Space saved by each codec", "%", "analogue", saved, files, "Codec")
     for title, column in (("Decoding", "decompress_seconds"), ("Encoding", "compress_seconds")):
         rates = [
             Measure.of_samples(codec, kind, own.bytes / own[column] / 1e6, confidence)
             for codec, kind, own in cells
         ]
-        yield Table(f"{title} rate on one thread", "MB/s", "analogue", rates, _contents(passes), "Codec")
+        yield Table(f"{title} rate on one thread", "MB/s", "analogue", rates, files, "Codec")
 
 
 def _trace_tables(run: Run, parameters: Parameters) -> Iterator[Table]:
