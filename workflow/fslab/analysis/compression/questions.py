@@ -84,7 +84,7 @@ QUESTIONS = (
     Question(
         "Does compressed text load faster from disks as fast as a hard disk, 200 MB/s?",
         from_a_hard_disk,
-        f"{latex.rough(post.PLAIN.seconds / post.COMPRESSED.seconds)}× on a hard disk",
+        f"{latex.rough(post.PLAIN.seconds / post.COMPRESSED.seconds)}× for a PDF on a hard disk",
         True,
         timed_in=("paced", "rates"),
         led_by="linux-codecs",

@@ -21,14 +21,10 @@ from fslab.analysis.run_report.model import (
     Verdict,
 )
 from fslab.analysis.scope import disturbed
+from fslab.analysis.scorecard import SOURCES
 from fslab.analysis.stats import Estimate
 from fslab.runs.reading import Run, load_run
 from fslab.runtime.paths import kept_runs
-
-VERDICT_WORDS = {
-    "consistent": "consistent with {evidence} evidence",
-    "inconsistent": "inconsistent with {evidence} evidence",
-}
 
 
 def _words(finding: Finding) -> str:
@@ -36,7 +32,9 @@ def _words(finding: Finding) -> str:
         return "measured, with no verdict"
     if finding.too_small and finding.holds is not None:
         return f"{finding.verdict} with a run far smaller than the post's"
-    return VERDICT_WORDS.get(finding.verdict, finding.verdict).format(evidence=finding.evidence)
+    if finding.verdict in ("consistent", "inconsistent"):
+        return f"{finding.verdict} with {SOURCES[finding.evidence]}"
+    return finding.verdict
 
 
 def _figure(finding: Finding, with_verdict: bool) -> str:
