@@ -161,6 +161,7 @@ def test_a_kept_scan_names_nothing_and_opens_in_the_report(fslab, sample, tmp_pa
 
 
 @pytest.mark.root
+@pytest.mark.xdist_group("remote-scan")  # It looks in /tmp, so no other remote scan may run beside it.
 def test_a_remote_image_is_scanned_with_sudo_and_no_program_stays(fslab, sample, sshd):
     image = Path(shutil.copy(sample("hfsplus.raw"), sshd.home / "back up's.img"))
     image.chmod(0o600)
@@ -217,6 +218,7 @@ def test_a_passphrase_is_asked_for_at_the_terminal_and_is_not_shown(fslab, sampl
 
 
 @pytest.mark.root
+@pytest.mark.xdist_group("remote-scan")
 def test_a_remote_volume_is_unlocked(fslab, sample, sshd):
     image = Path(shutil.copy(sample("apfs-encrypted.img"), sshd.home))
     image.chmod(0o644)
